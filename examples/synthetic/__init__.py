@@ -1,0 +1,1 @@
+"""Generators of synthetic captures, for the sample, the tests and the benchmark."""

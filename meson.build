@@ -1,0 +1,18 @@
+project('msprof-host', ['c', 'cpp'],
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'optimization=2',
+                    'debug=false', 'warning_level=2'])
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['c', 'cpp'])
+
+subdir('sdk')
+subdir('framework')
+subdir('plugins')
+if get_option('examples')
+  subdir('examples')
+endif
+subdir('tests')

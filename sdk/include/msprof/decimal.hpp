@@ -1,0 +1,155 @@
+// Exact conversion of decimal text to integers. Times never pass through a double.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace msprof {
+
+// Powers of ten from a unit of time to nanoseconds.
+inline constexpr int microseconds = 3;
+inline constexpr int milliseconds = 6;
+inline constexpr int seconds = 9;
+
+struct Decimal {
+    std::int64_t value = 0;
+    bool rounded = false; // non-zero digits were dropped
+    int last_digit = 0;   // the power of ten of the last digit written: -1 for "2.5", 2 for "1.5e3"
+};
+
+namespace detail {
+
+inline constexpr std::uint64_t int_max = std::numeric_limits<std::int64_t>::max();
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// Appends the leading digits of [at, end) to `value`, which wraps beyond 19 digits.
+inline const char* take_digits(const char* at, const char* end, std::uint64_t& value) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    for (; end - at >= 8; at += 8) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, at, 8);
+        if ((((word + 0x46 * ones) | (word - '0' * ones)) & (0x80 * ones)) != 0) {
+            break;
+        }
+        word -= '0' * ones; // then add up neighbours: digits to pairs to fours to all eight
+        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+        value = value * 100'000'000 + ((word * 10'000 + (word >> 32)) & 0xFFFFFFFF);
+    }
+    for (; at != end && is_digit(*at); ++at) {
+        value = value * 10 + static_cast<unsigned>(*at - '0');
+    }
+    return at;
+}
+
+inline bool take_sign(const char*& at, const char* end) {
+    const bool negative = at != end && *at == '-';
+    at += at != end && (negative || *at == '+') ? 1 : 0;
+    return negative;
+}
+
+// The first `kept` digits of a mantissa, continued with zeros and rounded half away from zero.
+inline std::optional<Decimal> keep_digits(std::string_view mantissa, std::int64_t kept) {
+    std::uint64_t value = 0;
+    bool rounded = false;
+    for (const char c : mantissa) {
+        if (!is_digit(c)) {
+            continue;
+        }
+        if (kept > 0) {
+            if (value > int_max / 10) {
+                return std::nullopt;
+            }
+            value = value * 10 + static_cast<unsigned>(c - '0');
+        } else {
+            value += kept == 0 && c >= '5' ? 1 : 0;
+            rounded |= c != '0';
+        }
+        --kept;
+    }
+    for (; kept > 0 && value != 0; --kept) {
+        if (value > int_max / 10) {
+            return std::nullopt;
+        }
+        value *= 10;
+    }
+    if (value > int_max) {
+        return std::nullopt;
+    }
+    return Decimal{.value = static_cast<std::int64_t>(value), .rounded = rounded};
+}
+
+} // namespace detail
+
+// `text` times 10^scale, to the nearest integer. Accepts a sign, a fraction and an exponent, and
+// nothing else. Empty if the text is no such number or the result does not fit.
+inline std::optional<Decimal> scan_decimal(std::string_view text, int scale, char point = '.') {
+    const char* at = text.data();
+    const char* const end = at + text.size();
+    const bool negative = detail::take_sign(at, end);
+    const char* const first = at;
+    std::uint64_t digits = 0;
+    at = detail::take_digits(at, end, digits);
+    const std::int64_t whole = at - first;
+    std::int64_t fraction = 0;
+    if (at != end && *at == point) {
+        const char* const after_point = at + 1;
+        at = detail::take_digits(after_point, end, digits);
+        fraction = at - after_point;
+    }
+    if (whole + fraction == 0) {
+        return std::nullopt;
+    }
+    if (at == end && fraction <= scale && whole + scale <= 19) { // the usual case: nothing wrapped
+        for (std::int64_t i = fraction; i < scale; ++i) {
+            digits *= 10;
+        }
+        if (digits > detail::int_max) {
+            return std::nullopt;
+        }
+        const auto value = static_cast<std::int64_t>(digits);
+        return Decimal{.value = negative ? -value : value,
+                       .last_digit = -static_cast<int>(fraction)};
+    }
+    const std::string_view mantissa(first, static_cast<std::size_t>(at - first));
+    std::int64_t exponent = 0;
+    if (at != end) {
+        if (*at != 'e' && *at != 'E') {
+            return std::nullopt;
+        }
+        ++at;
+        const bool shrinks = detail::take_sign(at, end);
+        std::uint64_t magnitude = 0;
+        if (at == end || end - at > 4 || detail::take_digits(at, end, magnitude) != end) {
+            return std::nullopt;
+        }
+        exponent = static_cast<std::int64_t>(magnitude) * (shrinks ? -1 : 1);
+    }
+    auto result = detail::keep_digits(mantissa, whole + exponent + scale);
+    if (result) {
+        result->value *= negative ? -1 : 1;
+        result->last_digit = static_cast<int>(exponent - std::min<std::int64_t>(fraction, 99'999));
+    }
+    return result;
+}
+
+// parse_decimal("1.5", microseconds) is 1500 nanoseconds.
+inline std::optional<std::int64_t> parse_decimal(std::string_view text, int scale) {
+    const auto number = scan_decimal(text, scale);
+    return number ? std::optional(number->value) : std::nullopt;
+}
+
+// A whole number in any notation: "1200", "1200.0" and "1.2e3" are equal.
+inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+    const auto number = scan_decimal(text, 0);
+    return number && !number->rounded ? std::optional(number->value) : std::nullopt;
+}
+
+} // namespace msprof
