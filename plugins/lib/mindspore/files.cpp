@@ -1,0 +1,134 @@
+#include <mindspore/files.hpp>
+
+#include <msprof/decimal.hpp>
+#include <msprof/text.hpp>
+
+#include <map>
+
+namespace mindspore {
+namespace {
+
+using msprof::File;
+
+constexpr std::string_view digits = "0123456789";
+
+bool match(std::string_view pattern, std::string_view name, std::string_view& number) {
+    for (; !pattern.empty(); pattern.remove_prefix(1)) {
+        if (pattern.front() == '*') {
+            for (std::size_t skipped = 0; skipped <= name.size(); ++skipped) {
+                if (match(pattern.substr(1), name.substr(skipped), number)) {
+                    return true;
+                }
+            }
+            return false;
+        }
+        if (pattern.front() == '#') {
+            number = name.substr(0, name.find_first_not_of(digits));
+            if (number.empty() || number.size() > 15) {
+                return false;
+            }
+            name.remove_prefix(number.size());
+        } else if (name.starts_with(pattern.front())) {
+            name.remove_prefix(1);
+        } else {
+            return false;
+        }
+    }
+    return name.empty();
+}
+
+// Of two copies of a slice, one in the job folder and one in data/, the first counts.
+bool is_preferred(const File& one, const File& other) {
+    return std::pair(one.size == 0, one.folder.size()) <
+           std::pair(other.size == 0, other.folder.size());
+}
+
+void check_recorded_sizes(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {
+    std::map<std::string_view, const File*> marks;
+    for (const File& file : capture.files()) {
+        if (file.size > 0 && file.path.ends_with(".done")) {
+            marks[file.path.substr(0, file.path.rfind('.'))] = &file;
+        }
+    }
+    for (const SliceRun& run : runs) {
+        for (const File& slice : run) {
+            const auto mark = marks.find(slice.path);
+            if (mark == marks.end()) {
+                continue;
+            }
+            const std::string text = capture.peek(*mark->second, 64);
+            std::string_view rest = text;
+            std::string_view line = msprof::trim(msprof::take_first(rest, '\n'));
+            const auto size = static_cast<std::int64_t>(slice.size);
+            if (msprof::take_first(line, ':') == "filesize" && msprof::parse_integer(line) > size) {
+                capture.error({slice.path.data(), size, MSPROF_AT_BYTE},
+                              "the slice is shorter than its .done file says");
+            }
+        }
+    }
+}
+
+std::map<std::int64_t, File> numbered(const msprof::Capture& capture, std::string_view pattern) {
+    std::map<std::int64_t, File> found;
+    for (const File& file : capture.files()) {
+        if (const auto number = number_in(pattern, file.name)) {
+            File& kept = found.try_emplace(*number, file).first->second;
+            kept = is_preferred(file, kept) ? file : kept;
+        }
+    }
+    return found;
+}
+
+} // namespace
+
+bool matches(std::string_view pattern, std::string_view name) {
+    std::string_view number;
+    return match(pattern, name, number);
+}
+
+msprof::Int number_in(std::string_view pattern, std::string_view name) {
+    std::string_view number;
+    return match(pattern, name, number) ? msprof::parse_integer(number) : std::nullopt;
+}
+
+std::optional<File> pick(const msprof::Capture& capture, const Patterns& patterns) {
+    for (const std::string_view pattern : patterns) {
+        for (const File& file : capture.files()) {
+            if (matches(pattern, file.name)) {
+                return file;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<SliceRun> slices(const msprof::Capture& capture, const Patterns& patterns) {
+    std::map<std::int64_t, File> found;
+    for (const std::string_view pattern : patterns) {
+        if (std::ranges::any_of(found, [](const auto& slice) { return slice.second.size > 0; })) {
+            break;
+        }
+        auto others = numbered(capture, pattern);
+        if (!others.empty()) {
+            found = std::move(others);
+        }
+    }
+    std::vector<SliceRun> runs;
+    std::int64_t expected = 0;
+    for (const auto& [number, file] : found) {
+        if (number != expected && runs.empty()) { // the profiler ages out its oldest slices
+            capture.warn(file, "the slices before this one are absent", number);
+        } else if (number != expected) {
+            capture.error(file, "a slice before this one is missing", number - expected);
+        }
+        if (number != expected || runs.empty()) {
+            runs.emplace_back();
+        }
+        runs.back().push_back(file);
+        expected = number + 1;
+    }
+    check_recorded_sizes(capture, runs);
+    return runs;
+}
+
+} // namespace mindspore

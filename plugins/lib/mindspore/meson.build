@@ -1,0 +1,6 @@
+mindspore_lib = static_library('mindspore',
+  'clock.cpp', 'files.cpp', 'layout.cpp',
+  dependencies: sdk_dep,
+  pic: true,
+  gnu_symbol_visibility: 'inlineshidden')
+mindspore_dep = declare_dependency(link_with: mindspore_lib, include_directories: '.')
