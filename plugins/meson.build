@@ -8,7 +8,7 @@ known_plugins = [
   'input-pipeline', 'memory-plan', 'cluster-files',
   'kineto',
   'cann', 'cann-counters', 'cann-communication', 'cann-host', 'cann-memory',
-  'breakdown', 'timeline', 'idle', 'launches', 'memory', 'advice',
+  'breakdown', 'idle', 'launches', 'memory', 'advice',
   'communication', 'stragglers', 'slow-links',
 ]
 

@@ -1,0 +1,2 @@
+sources = files('breakdown.cpp')
+dependencies = [analysis_dep]

@@ -1,0 +1,96 @@
+#include <analysis/activity.hpp>
+
+namespace analysis {
+namespace {
+
+constexpr std::array parts{&Division::total, &Division::compute, &Division::communication,
+                           &Division::exposed_communication, &Division::exposed_copy};
+
+} // namespace
+
+Division& Division::operator+=(const Division& other) {
+    for (const auto part : parts) {
+        this->*part += other.*part;
+    }
+    return *this;
+}
+
+Division& Division::operator-=(const Division& other) {
+    for (const auto part : parts) {
+        this->*part -= other.*part;
+    }
+    return *this;
+}
+
+void Activity::take(Activity& other) {
+    for (std::size_t kind = 0; kind < sets_.size(); ++kind) {
+        sets_[kind].take(other.sets_[kind]);
+    }
+}
+
+void Activity::include(Activity& other, Interval window) {
+    for (std::size_t kind = 0; kind < sets_.size(); ++kind) {
+        for (const Interval& interval : touching(other.sets_[kind].merged(), window)) {
+            sets_[kind].add(interval);
+        }
+    }
+}
+
+std::optional<Interval> Activity::extent(Interval window) {
+    std::optional<Interval> result;
+    for (IntervalSet& set : sets_) {
+        const Disjoint inside = touching(set.merged(), window);
+        if (!inside.empty()) {
+            const Interval own = inside.front().hull(inside.back()).within(window);
+            result = own.hull(result.value_or(own));
+        }
+    }
+    return result;
+}
+
+Division Activity::divide(Interval window) {
+    Sweep compute(touching(sets_[0].merged(), window));
+    Sweep communication(touching(sets_[1].merged(), window));
+    Sweep copy(touching(sets_[2].merged(), window));
+
+    Division result{.total = window.length(),
+                    .compute = Sweep(compute).covered(window),
+                    .communication = Sweep(communication).covered(window)};
+    if (result.communication == 0 && Sweep(copy).covered(window) == 0) {
+        return result;
+    }
+    compute.each_gap(window, [&](Interval gap) {
+        result.exposed_communication += gap.length();
+        communication.each_gap(gap, [&](Interval quiet) {
+            result.exposed_communication -= quiet.length();
+            result.exposed_copy += copy.covered(quiet);
+        });
+    });
+    return result;
+}
+
+std::vector<Division> Activity::divide(std::span<const Interval> windows) {
+    std::vector<std::int64_t> edges;
+    for (const Interval& window : windows) {
+        edges.insert(edges.end(), {window.start, window.end});
+    }
+    std::sort(edges.begin(), edges.end());
+    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+
+    std::vector<Division> up_to(edges.size());
+    for (std::size_t edge = 1; edge < edges.size(); ++edge) {
+        up_to[edge] = divide(Interval{edges[edge - 1], edges[edge]});
+        up_to[edge] += up_to[edge - 1];
+    }
+    const auto at = [&](std::int64_t time) {
+        return up_to[std::lower_bound(edges.begin(), edges.end(), time) - edges.begin()];
+    };
+    std::vector<Division> result;
+    result.reserve(windows.size());
+    for (const Interval& window : windows) {
+        result.push_back(at(window.end) -= at(window.start));
+    }
+    return result;
+}
+
+} // namespace analysis

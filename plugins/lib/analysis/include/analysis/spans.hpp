@@ -1,0 +1,86 @@
+// Reading streamed batches of `spans`.
+#pragma once
+
+#include <analysis/intervals.hpp>
+#include <msprof/context.hpp>
+#include <msprof/span.hpp>
+
+#include <map>
+
+namespace analysis {
+
+// The columns that the host guarantees in every row.
+class SpanTimes {
+public:
+    explicit SpanTimes(const msprof::Batch& batch)
+        : kinds_(batch.texts("kind").values()), starts_(batch.ints("start_ns").values()),
+          durations_(batch.ints("duration_ns").values()) {}
+
+    std::size_t size() const {
+        return std::min({kinds_.size(), starts_.size(), durations_.size()});
+    }
+    msprof::Text kind(std::size_t row) const { return kinds_[row]; }
+    Interval time(std::size_t row) const { return Interval::of(starts_[row], durations_[row]); }
+
+private:
+    std::span<const msprof::Text> kinds_;
+    std::span<const std::int64_t> starts_;
+    std::span<const std::int64_t> durations_;
+};
+
+// What one plugin's spans say about the device.
+class Reader {
+public:
+    explicit Reader(std::string_view name) : name_(name) {}
+
+    // Takes a span of device work.
+    void see(msprof::Text kind, Interval time, bool launched) {
+        if (time.start >> era_bits != era_) [[unlikely]] {
+            enter(time.start >> era_bits);
+        }
+        current_.extent = current_.extent.hull(time);
+        ++current_.spans;
+        compute_spans_ += kind == msprof::kind::compute ? 1 : 0;
+        traces_launches_ |= launched;
+    }
+
+    const std::string& name() const { return name_; }
+    std::int64_t compute_spans() const { return compute_spans_; }
+    // If so, it records all that the device did, even where none of that is compute.
+    bool traces_launches() const { return traces_launches_; }
+
+    // From the first to the last device work. Spans that lie weeks from the rest have a broken
+    // timestamp: they are left out, with a warning. Needs at least one span.
+    Interval window(const msprof::Context& context);
+
+private:
+    static constexpr int era_bits = 50; // 13 days
+    struct Era {
+        Interval extent{INT64_MAX, INT64_MIN};
+        std::int64_t spans = 0;
+    };
+
+    void enter(std::int64_t era);
+
+    std::string name_;
+    std::int64_t era_ = 0;
+    Era current_;
+    std::map<std::int64_t, Era> eras_;
+    std::int64_t compute_spans_ = 0;
+    bool traces_launches_ = false;
+};
+
+// The device's time is known only within the window of the reader that gave the compute spans.
+// Other readers may cover far more, but say nothing of what else the device did then.
+class Readers {
+public:
+    Reader& of(const msprof::Batch& batch);
+
+    // The one with the most spans of compute. Null if none says when the device computed.
+    Reader* leading();
+
+private:
+    std::vector<Reader> readers_;
+};
+
+} // namespace analysis

@@ -1,0 +1,46 @@
+#include <analysis/intervals.hpp>
+
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
+#include <utility>
+
+namespace analysis {
+
+void IntervalSet::take(IntervalSet& other) {
+    IntervalSet taken = std::exchange(other, {});
+    if (items_.empty()) {
+        *this = std::move(taken);
+        return;
+    }
+    for (const Interval& interval : taken.items_) {
+        add(interval);
+    }
+}
+
+Disjoint IntervalSet::merged() {
+    if (std::exchange(ordered_, true)) {
+        return items_;
+    }
+    boost::sort::pdqsort_branchless(
+        items_.begin(), items_.end(),
+        [](const Interval& a, const Interval& b) { return a.start < b.start; });
+    std::size_t last = 0;
+    for (const Interval interval : items_) {
+        if (interval.start <= items_[last].end) {
+            items_[last].end = std::max(items_[last].end, interval.end);
+        } else {
+            items_[++last] = interval;
+        }
+    }
+    items_.resize(last + 1);
+    return items_;
+}
+
+Disjoint touching(Disjoint intervals, Interval window) {
+    const auto first = std::partition_point(intervals.begin(), intervals.end(),
+                                            [&](Interval item) { return item.end < window.start; });
+    return {first, std::partition_point(first, intervals.end(),
+                                        [&](Interval item) { return item.start <= window.end; })};
+}
+
+} // namespace analysis
