@@ -1,0 +1,227 @@
+// Says why the device was idle: the cause of every gap in its work, and the longest gaps.
+#include "longest_gaps.hpp"
+
+#include <analysis/spans.hpp>
+#include <msprof/plugin.hpp>
+
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
+namespace {
+
+using namespace msprof;
+using analysis::HostSpan;
+using analysis::Interval;
+
+constexpr Table idle_causes{{.name = "idle_causes",
+                             .about = "the device's idle time that has one cause",
+                             .order = "-total_ns,cause"},
+                            column::Text{"cause"},
+                            column::Int{"count"},
+                            column::Int{"total_ns"},
+                            column::Float{"share"},
+                            column::Int{"input_ns"},
+                            column::Int{"synchronize_ns"},
+                            column::Int{"no_launch_ns"}};
+
+constexpr Table idle_gaps{{.name = "idle_gaps",
+                           .about = "one of the longest times in which the device did nothing",
+                           .order = "-duration_ns,start_ns"},
+                          column::Int{"start_ns"},
+                          column::Int{"duration_ns"},
+                          column::Text{"cause"},
+                          column::Text{"host_activity"},
+                          column::Float{"host_share"},
+                          column::Text{"next"}};
+
+constexpr Option<std::int64_t> short_gap_ns{"short_gap_ns", "30000",
+                                            "a gap below this is the normal pause between kernels"};
+constexpr Option<std::int64_t> longest_gaps{"longest_gaps", "20", "how many gaps to list"};
+
+struct Cause {
+    const char* name;
+    std::int64_t count = 0;
+    std::int64_t total = 0;
+    std::int64_t input = 0;
+    std::int64_t synchronize = 0;
+    std::int64_t no_launch = 0;
+};
+
+// Device work that may turn out to end a gap.
+struct Arrival {
+    std::int64_t start;
+    std::int64_t correlation;
+    Text name;
+};
+
+// Says how much of each gap that waited for the host is due to input or to synchronisation.
+class HostDelays {
+public:
+    HostDelays(analysis::Disjoint input, analysis::Disjoint synchronize, std::int64_t start)
+        : input_(input), synchronize_(synchronize), caught_up_(start) {}
+
+    // A host that waits for the device gives up that much lead, which would have bridged the gaps
+    // that follow.
+    void charge(Interval gap, Cause& cause) {
+        const std::int64_t input = input_.covered(gap);
+        lost_lead_ = std::max(lost_lead_, synchronize_.covered({caught_up_, gap.start}));
+        const std::int64_t bridged = std::min(lost_lead_, gap.length() - input);
+        lost_lead_ -= std::min(lost_lead_, gap.length());
+        caught_up_ = gap.end;
+        cause.input += input;
+        cause.synchronize += bridged;
+    }
+
+private:
+    analysis::Sweep input_;
+    analysis::Sweep synchronize_;
+    std::int64_t caught_up_;
+    std::int64_t lost_lead_ = 0;
+};
+
+class Idle {
+public:
+    static About about() {
+        return {.version = "0.1.0",
+                .summary = "Divides the device's idle time by cause, and lists the longest gaps",
+                .needs = {Need{"spans"}.streamed()},
+                .provides = {idle_causes, idle_gaps},
+                .options = {short_gap_ns, longest_gaps}};
+    }
+
+    explicit Idle(Capture& capture)
+        : short_gap_(analysis::bounded(capture.option(short_gap_ns))),
+          input_type_(capture.intern("input")), synchronize_type_(capture.intern("synchronize")) {}
+
+    void consume(Capture& /*capture*/, const Batch& batch) {
+        const analysis::SpanTimes spans(batch);
+        const auto names = batch.texts("name");
+        const auto types = batch.texts("type");
+        const auto lanes = batch.texts("lane");
+        const auto correlations = batch.ints("correlation");
+        analysis::Reader& reader = readers_.of(batch);
+        for (std::size_t row = 0; row < spans.size(); ++row) {
+            const Text kind = spans.kind(row);
+            const Interval time = spans.time(row);
+            const Int correlation = correlations[row];
+            if (kind::is_device_work(kind)) {
+                reader.see(kind, time, correlation.has_value());
+                // With no launch to look up, only the end of a long gap is worth naming.
+                if (busy_.add(time) >= (correlation ? 0 : short_gap_)) {
+                    arrivals_.push_back(
+                        {time.start, correlation.value_or(MSPROF_NULL_INT), names[row]});
+                }
+            } else if (kind == kind::host) {
+                add_host_span({time, names[row], lanes[row]}, types[row], correlation);
+            }
+        }
+    }
+
+    void run(Capture& capture) {
+        analysis::Reader* reader = readers_.leading();
+        if (reader == nullptr) {
+            return;
+        }
+        const Interval window = reader->window(capture);
+        calls_.index(capture);
+        boost::sort::pdqsort(arrivals_.begin(), arrivals_.end(),
+                             [](const Arrival& a, const Arrival& b) { return a.start < b.start; });
+
+        Cause host_late{"host_late"};
+        Cause short_gap{"short_gap"};
+        Cause other{"other"};
+        HostDelays delays(input_.merged(), synchronize_.merged(), window.start);
+        idle::LongestGaps longest(analysis::bounded(capture.option(longest_gaps)));
+        analysis::Sweep(busy_.merged()).each_gap(window, [&](Interval time) {
+            idle::Gap gap = look_up_end(capture, time);
+            const bool is_late = gap.launch != nullptr && gap.launch->time.start > time.start;
+            const bool is_long = time.length() >= short_gap_;
+            Cause& cause = is_late ? host_late : (is_long ? other : short_gap);
+            ++cause.count;
+            cause.total += time.length();
+            cause.no_launch += gap.launch == nullptr ? time.length() : 0;
+            if (is_late || (is_long && gap.launch == nullptr)) {
+                delays.charge(time, cause);
+            }
+            if (is_long) {
+                gap.cause = cause.name;
+                longest.offer(gap);
+            }
+        });
+
+        const std::int64_t idle = host_late.total + short_gap.total + other.total;
+        for (const Cause& cause : {host_late, short_gap, other}) {
+            capture.rows(idle_causes)
+                .add(cause.name, cause.count, cause.total, analysis::ratio(cause.total, idle),
+                     cause.input, cause.synchronize, cause.no_launch);
+        }
+        for (const idle::Gap& gap : std::move(longest).explain(capture, host_)) {
+            add_row(capture, gap);
+        }
+    }
+
+private:
+    void add_host_span(const HostSpan& span, Text type, Int correlation) {
+        if (correlation) {
+            calls_.add(*correlation, span);
+        }
+        if (type == input_type_) {
+            input_.add(span.time);
+        } else if (type == synchronize_type_) {
+            synchronize_.add(span.time);
+        }
+        // A shorter one cannot fill half of any gap that is listed.
+        if (span.time.length() * 2 >= short_gap_) {
+            host_.push_back(span);
+        }
+    }
+
+    // Takes gaps in order. Of work that starts at one instant, that launched first ends the gap.
+    idle::Gap look_up_end(const Context& context, Interval time) {
+        const auto launched = [](const idle::Gap& gap) {
+            return gap.launch != nullptr ? gap.launch->time.start : INT64_MAX;
+        };
+        idle::Gap best{time};
+        for (; next_ < arrivals_.size() && arrivals_[next_].start <= time.end; ++next_) {
+            const Arrival& arrival = arrivals_[next_];
+            if (arrival.start < time.end) {
+                continue;
+            }
+            const idle::Gap gap{
+                .time = time, .next = arrival.name, .launch = calls_.find(arrival.correlation)};
+            if (launched(gap) != launched(best)
+                    ? launched(gap) < launched(best)
+                    : best.next == Text::null || context.text(gap.next) < context.text(best.next)) {
+                best = gap;
+            }
+        }
+        return best;
+    }
+
+    static void add_row(Capture& capture, const idle::Gap& gap) {
+        Text activity = Text::null;
+        Float share;
+        if (gap.activity != nullptr) {
+            activity = gap.activity->name;
+            share =
+                analysis::ratio(gap.activity->time.within(gap.time).length(), gap.time.length());
+        }
+        capture.rows(idle_gaps).add(gap.time.start, gap.time.length(), gap.cause, activity, share,
+                                    gap.next);
+    }
+
+    std::int64_t short_gap_;
+    Text input_type_;
+    Text synchronize_type_;
+    analysis::Readers readers_;
+    analysis::IntervalSet busy_;
+    std::vector<Arrival> arrivals_;
+    std::size_t next_ = 0;
+    analysis::LaunchCalls calls_;
+    analysis::IntervalSet input_;
+    analysis::IntervalSet synchronize_;
+    std::vector<HostSpan> host_;
+};
+
+} // namespace
+
+MSPROF_PLUGIN(Idle)

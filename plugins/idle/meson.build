@@ -1,0 +1,2 @@
+sources = files('idle.cpp', 'longest_gaps.cpp')
+dependencies = [analysis_dep]

@@ -1,0 +1,2 @@
+sources = files('launches.cpp')
+dependencies = [analysis_dep]

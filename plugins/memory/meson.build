@@ -1,0 +1,2 @@
+sources = files('memory.cpp')
+dependencies = [analysis_dep]
