@@ -222,6 +222,10 @@ typedef struct msprof_host {
     msprof_status (*append)(msprof_context*, const char* table, const msprof_column* columns,
                             size_t column_count, size_t row_count);
 
+    /* [any] Whether anything will read a provided table. If not, its rows need not be made. Only a
+     * detail table other than `spans` can be unwanted. */
+    int (*wanted)(msprof_context*, const char* table);
+
     /* [any] From `run` on. All rows of a table that is needed and not streamed; none if nothing
      * provided it. They live as long as the context. */
     const msprof_batch* (*table)(msprof_context*, const char* name);

@@ -48,6 +48,9 @@ public:
     // All rows of a table that is needed and not streamed.
     Batch table(const char* name) const { return Batch(*checked(host().table(handle(), name))); }
 
+    // False for a detail table that no plugin and no output will read.
+    bool is_wanted(const char* table) const { return host().wanted(handle(), table) != 0; }
+
     // Rows for a provided table that flush themselves, at the latest when `run` returns.
     // For the callback's own thread and for commit steps.
     template <class... Stored> Rows<Stored...>& rows(const Table<Stored...>& table) {
