@@ -146,6 +146,19 @@ inline std::optional<std::int64_t> parse_decimal(std::string_view text, int scal
     return number ? std::optional(number->value) : std::nullopt;
 }
 
+// Removes the digits that `text` begins with and returns their value. Empty, with nothing removed,
+// if there are none or they do not fit. It finds a field's end and converts it in one pass.
+inline std::optional<std::int64_t> take_integer(std::string_view& text) {
+    std::uint64_t value = 0;
+    const auto size = static_cast<std::size_t>(
+        detail::take_digits(text.data(), text.data() + text.size(), value) - text.data());
+    if (size == 0 || size > 19 || value > detail::int_max) {
+        return std::nullopt;
+    }
+    text.remove_prefix(size);
+    return static_cast<std::int64_t>(value);
+}
+
 // A whole number in any notation: "1200", "1200.0" and "1.2e3" are equal.
 inline std::optional<std::int64_t> parse_integer(std::string_view text) {
     const auto number = scan_decimal(text, 0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <msprof/table.hpp>
+#include <msprof/text.hpp>
 
 namespace msprof {
 
@@ -37,5 +38,30 @@ struct Span {
     Text block = Text::null;
     Text grid = Text::null;
 };
+
+// The `type` of a communication span, from a name such as "ncclKernel_AllReduce" or "Send-op4".
+inline std::string_view communication_type(std::string_view name) {
+    std::string folded = lower_case(name);
+    std::erase(folded, '_');
+    // The first match counts.
+    for (const auto& [word, type] : std::initializer_list<std::array<std::string_view, 2>>{
+             {"barrier", "barrier"},
+             {"reducescatter", "reduce_scatter"},
+             {"allreduce", "all_reduce"},
+             {"allgather", "all_gather"},
+             {"alltoall", "all_to_all"},
+             {"broadcast", "broadcast"},
+             {"sendrec", "send_receive"},
+             {"neighborexchange", "send_receive"},
+             {"send", "send"},
+             {"receive", "receive"},
+             {"recv", "receive"},
+             {"reduce", "reduce"}}) {
+        if (folded.find(word) != std::string::npos) {
+            return type;
+        }
+    }
+    return "collective";
+}
 
 } // namespace msprof
