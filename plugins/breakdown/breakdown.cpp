@@ -17,11 +17,12 @@ constexpr Table breakdown{{.name = "breakdown"},           column::Int{"step"},
                           column::Int{"total_ns"},         column::Int{"compute_ns"},
                           column::Int{"communication_ns"}, column::Int{"exposed_communication_ns"},
                           column::Int{"exposed_copy_ns"},  column::Int{"idle_ns"},
-                          column::Int{"start_ns"}};
+                          column::Int{"start_ns"},         column::Int{"idle_before_ns"}};
 
-void add_row(Capture& capture, Int step, Int start, const Division& time) {
+void add_row(Capture& capture, Int step, Int start, const Division& time, Int idle_before = {}) {
     capture.rows(breakdown).add(step, time.total, time.compute, time.communication,
-                                time.exposed_communication, time.exposed_copy, time.idle(), start);
+                                time.exposed_communication, time.exposed_copy, time.idle(), start,
+                                idle_before);
 }
 
 // Vendors count copies as idle time.
@@ -57,8 +58,31 @@ bool add_recorded_rows(Capture& capture) {
     return whole.total > 0;
 }
 
+struct StepRow {
+    std::int64_t step;
+    Interval extent;
+    Division time;
+};
+
+// The device's idle time between two steps is in neither, so the later one reports it beside its
+// own.
+void add_steps(Capture& capture, Activity& all, std::span<const StepRow> rows) {
+    std::vector<Interval> between;
+    std::int64_t reached = rows.empty() ? 0 : rows.front().extent.start;
+    for (const StepRow& row : rows) {
+        between.push_back({std::min(reached, row.extent.start), row.extent.start});
+        reached = std::max(reached, row.extent.end);
+    }
+    const std::vector<Division> before = all.divide(between);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const StepRow& row = rows[index];
+        add_row(capture, row.step, row.extent.start, row.time,
+                index == 0 ? Int() : before[index].idle());
+    }
+}
+
 // For spans that do not name their step. Rows of `steps` with one number are one step.
-void add_steps_by_time(Capture& capture, Activity& activity, Interval window) {
+std::vector<StepRow> steps_by_time(Capture& capture, Activity& activity, Interval window) {
     const Batch steps = capture.table("steps");
     const auto numbers = steps.ints("step");
     const auto starts = steps.ints("start_ns");
@@ -78,13 +102,15 @@ void add_steps_by_time(Capture& capture, Activity& activity, Interval window) {
     }
     const std::vector<Division> divided = activity.divide(pieces);
     auto next = divided.begin();
+    std::vector<StepRow> rows;
     for (auto& [step, time] : times) {
         Division sum;
         for (std::size_t piece = 0; piece < time.merged().size(); ++piece) {
             sum += *next++;
         }
-        add_row(capture, step, time.merged().front().start, sum);
+        rows.push_back({step, time.merged().front().hull(time.merged().back()), sum});
     }
+    return rows;
 }
 
 // Whether one thing fills both slices, so that joining them loses nothing.
@@ -167,29 +193,27 @@ public:
         }
         const Interval window = reader->window(capture);
         const bool numbered = readers_with_steps_.contains(reader->name());
-        if (numbered) {
-            add_steps_by_number(capture, window);
-        }
+        const auto numbered_steps = numbered ? steps_by_number(window) : std::vector<StepRow>();
         Activity all;
         all.take(unnumbered_);
         for (auto& [step, activity] : by_step_) {
             all.take(activity);
         }
-        if (!numbered) {
-            add_steps_by_time(capture, all, window);
-        }
+        add_steps(capture, all, numbered ? numbered_steps : steps_by_time(capture, all, window));
         add_row(capture, std::nullopt, window.start, add_timeline(capture, all, window));
     }
 
 private:
     // A step lasts from the first to the last work it launched, and shares any unnumbered work.
-    void add_steps_by_number(Capture& capture, Interval window) {
+    std::vector<StepRow> steps_by_number(Interval window) {
+        std::vector<StepRow> rows;
         for (auto& [step, activity] : by_step_) {
             if (const auto extent = activity.extent(window)) {
                 activity.include(unnumbered_, *extent);
-                add_row(capture, step, extent->start, activity.divide(*extent));
+                rows.push_back({step, *extent, activity.divide(*extent)});
             }
         }
+        return rows;
     }
 
     analysis::Readers readers_;
