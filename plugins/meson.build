@@ -12,8 +12,7 @@ known_plugins = [
   'communication', 'stragglers', 'slow-links',
 ]
 
-json_dep = dependency('boost', version: '>=1.81', modules: ['json'], static: true,
-                      include_type: 'system')
+json_dep = dependency('boost', version: '>=1.81', modules: ['json'], include_type: 'system')
 simdjson_dep = dependency('simdjson', include_type: 'system')
 
 foreach name : libraries
