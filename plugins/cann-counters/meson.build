@@ -1,0 +1,2 @@
+sources = files('details.cpp', 'plugin.cpp')
+dependencies = [cann_export_dep]

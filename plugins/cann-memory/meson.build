@@ -1,0 +1,2 @@
+sources = files('plugin.cpp')
+dependencies = [cann_export_dep]

@@ -1,0 +1,2 @@
+sources = files('plugin.cpp', 'run_info.cpp', 'spans.cpp', 'summaries.cpp')
+dependencies = [cann_export_dep]

@@ -1,0 +1,64 @@
+// A SQLite export, read with the same column requests and row views as a CSV file.
+#pragma once
+
+#include <cann/file_names.hpp>
+
+#include <msprof/csv.hpp>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <functional>
+#include <memory>
+
+struct sqlite3;
+
+namespace cann {
+
+// Never writes to the file or beside it, and takes no lock. Damage is reported, and costs the
+// stretch of rows that it lies in. A file that cannot be opened has no tables.
+class Database {
+public:
+    Database(const Context& context, const File& file);
+
+    bool has(const char* table) const { return !columns_of(table).empty(); }
+
+    // Calls visit(rows) in the table's order, or never if there is no such table. An integer in a
+    // text column is a key into STRING_IDS. Columns of csv::string are not supported.
+    template <class Format, class Visit>
+    void read(const char* table, const Format& format, Visit visit) {
+        scan(table, format.columns,
+             [&](const msprof_csv_rows& rows) { visit(format.view(&rows)); });
+    }
+
+    // A table of ids and names, such as ENUM_API_TYPE.
+    using Names = boost::unordered_flat_map<std::int64_t, Text>;
+    Names names(const char* table);
+
+    const Context& context() const { return context_; }
+    const File& file() const { return file_; }
+
+private:
+    using Connection = std::shared_ptr<sqlite3>;
+    using Request = std::vector<msprof_csv_column>;
+    class Stretch;
+
+    Connection connect() const;
+    std::vector<std::string> columns_of(const char* table) const;
+    std::string select(const char* table, const Request& request) const;
+    void scan(const char* table, const Request& request,
+              const std::function<void(const msprof_csv_rows&)>& visit);
+    void report_damage() const;
+
+    Context context_;
+    File file_;
+    std::optional<std::string> inflated_;
+    Connection connection_;
+    std::optional<Names> strings_;
+};
+
+inline Text name_of(const Database::Names& names, Int id) {
+    const auto found = id ? names.find(*id) : names.end();
+    return found == names.end() ? Text::null : found->second;
+}
+
+} // namespace cann

@@ -1,0 +1,168 @@
+// The tables are joined here rather than in SQL, where an export's missing indexes cost seconds.
+#include <cann/collectives.hpp>
+#include <cann/host_events.hpp>
+#include <cann/tasks.hpp>
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+namespace cann {
+namespace {
+
+template <class Value> using ById = boost::unordered_flat_map<std::int64_t, Value>;
+
+// The step in which the framework asked for a task, or else in which the task began.
+class LaunchSteps {
+public:
+    explicit LaunchSteps(Database& database) {
+        database.read("STEP_TIME", Csv{csv::integer("id"), csv::integer("startNs")},
+                      [&](const auto& rows) {
+                          for (const auto [step, start] : rows) {
+                              if (plausible(step)) {
+                                  steps_.add(step, start);
+                              }
+                          }
+                      });
+        if (steps_.size() > 1) {
+            const auto keep = [&](const HostEvent& event) {
+                if (event.connection) {
+                    launches_.emplace(*event.connection, event.start_ns);
+                }
+            };
+            read_database_operators(database, keep);
+            read_database_calls(database, keep);
+        }
+    }
+
+    Int of(const Task& task) const {
+        const auto launch = task.connection ? launches_.find(*task.connection) : launches_.end();
+        return steps_.at(launch == launches_.end() ? task.start_ns : launch->second);
+    }
+
+private:
+    HostSteps steps_;
+    ById<std::int64_t> launches_;
+};
+
+struct ComputeInfo {
+    Text name;
+    Text type;
+    Text core;
+    std::uint32_t blocks;
+};
+
+ById<ComputeInfo> read_compute_info(Database& database) {
+    ById<ComputeInfo> infos;
+    const Csv format{csv::integer("globalTaskId"), csv::text("name").nullable(),
+                     csv::text("opType").optional(), csv::text("taskType").optional(),
+                     csv::integer("blockDim|blockNum").optional()};
+    database.read("COMPUTE_TASK_INFO", format, [&](const auto& rows) {
+        for (const auto [id, name, type, core, blocks] : rows) {
+            infos.emplace(id,
+                          ComputeInfo{name, type, core,
+                                      static_cast<std::uint32_t>(known_id(blocks).value_or(0))});
+        }
+    });
+    return infos;
+}
+
+class TaskTables {
+public:
+    TaskTables(Export& files, Database& database, const TaskVisitor& visit)
+        : files_(files), database_(database), visit_(visit), steps_(database) {}
+
+    void read_tasks() {
+        const ById<ComputeInfo> infos = read_compute_info(database_);
+        const Csv format{csv::integer("startNs"),
+                         csv::integer("endNs"),
+                         csv::integer("globalTaskId"),
+                         csv::integer("deviceId").optional(),
+                         csv::integer("streamId").optional(),
+                         csv::integer("connectionId").optional(),
+                         csv::text("taskType").optional()};
+        database_.read("TASK", format, [&](const auto& rows) {
+            for (const auto [start, end, id, device, stream, connection, type] : rows) {
+                if (!files_.owns(device)) {
+                    foreign_connections_.insert(connection.value_or(-1));
+                    continue;
+                }
+                Task task{.listed = Listed::control,
+                          .name = type,
+                          .stream = stream,
+                          .connection = known_id(connection)};
+                if (const auto found = infos.find(id); found != infos.end()) {
+                    task.listed = Listed::compute;
+                    task.name = found->second.name;
+                    task.type = found->second.type;
+                    task.core = found->second.core;
+                    task.blocks = found->second.blocks;
+                }
+                finish(task, start, end);
+            }
+        });
+    }
+
+    // Where an operation does not name its device, the tasks launched with it do.
+    void read_communication() {
+        const Database::Names data_types = database_.names("ENUM_HCCL_DATA_TYPE");
+        const Csv format{csv::integer("startNs"),
+                         csv::integer("endNs"),
+                         csv::text("opName").nullable(),
+                         csv::integer("connectionId").optional(),
+                         csv::integer("deviceId").optional(),
+                         csv::integer("count").optional(),
+                         csv::integer("dataType").optional(),
+                         csv::integer("rankSize").optional()};
+        database_.read("COMMUNICATION_OP", format, [&](const auto& rows) {
+            for (const auto [start, end, name, id, device, count, data_type, group_size] : rows) {
+                const Int connection = known_id(id);
+                if (device ? files_.owns(device)
+                           : !connection || !foreign_connections_.contains(*connection)) {
+                    Task task{.listed = Listed::communication,
+                              .name = name,
+                              .connection = connection,
+                              .payload_bytes = payload_bytes(
+                                  count, files_.capture().text(name_of(data_types, data_type))),
+                              .group_size = known_id(group_size)};
+                    finish(task, start, end);
+                }
+            }
+        });
+    }
+
+private:
+    void finish(Task& task, std::int64_t start, std::int64_t end) const {
+        const Int duration = elapsed(start, end);
+        if (!duration) {
+            files_.capture().error(database_.file(), unsound_times);
+            return;
+        }
+        task.start_ns = start;
+        task.duration_ns = *duration;
+        task.step = steps_.of(task);
+        visit_(task);
+    }
+
+    Export& files_;
+    Database& database_;
+    const TaskVisitor& visit_;
+    LaunchSteps steps_;
+    boost::unordered_flat_set<std::int64_t> foreign_connections_;
+};
+
+} // namespace
+
+void read_database_tasks(Export& files, const TaskVisitor& visit) {
+    Database* database = files.database();
+    if (database == nullptr) {
+        return;
+    }
+    if (database->has("COMPUTE_TASK_INFO") && !database->has("TASK")) {
+        files.capture().error(database->file(),
+                              "the table TASK is missing, so the tasks have no times");
+    }
+    TaskTables tables(files, *database, visit);
+    tables.read_tasks();
+    tables.read_communication();
+}
+
+} // namespace cann
