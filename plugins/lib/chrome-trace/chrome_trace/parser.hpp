@@ -94,7 +94,7 @@ private:
         other
     };
 
-    static Field field_of(std::string_view key) {
+    [[gnu::always_inline]] static Field field_of(std::string_view key) {
         switch (key.size()) {
         case 2:
             return key == "ph"   ? Field::phase
