@@ -1,0 +1,149 @@
+// The summaries that MindSpore writes for each rank of a cluster.
+#include "hccl.hpp"
+
+#include <mindspore/json_document.hpp>
+#include <mindspore/layout.hpp>
+#include <msprof/plugin.hpp>
+
+namespace {
+
+using namespace msprof;
+using cluster_files::Stages;
+
+constexpr std::string_view step_file = "*_cluster_analyse_*_#.csv";
+constexpr std::string_view hccl_file = "hccl_raw_#.csv";
+constexpr std::string_view flops_file = "flops_summary_#.json";
+
+// The file's computation is the step less its exposed communication. So `compute_ns` includes idle
+// time, and `idle_ns` is unknown, as is the communication that computation hid.
+constexpr Table recorded_breakdown{{.name = "recorded_breakdown"},
+                                   column::Int{"step"},
+                                   column::Int{"compute_ns"},
+                                   column::Int{"exposed_communication_ns"},
+                                   column::Int{"stage_ns"},
+                                   column::Int{"exposed_receive_ns"},
+                                   column::Int{"exposed_collective_ns"}};
+
+constexpr Table flops{{.name = "flops",
+                       .about = "the floating-point work of a step on one sort of core",
+                       .order = "unit"},
+                      column::Text{"unit"},
+                      column::Float{"megaflop"},
+                      column::Float{"gigaflop_per_second"},
+                      column::Float{"share"}};
+
+// From the name BACKEND_cluster_analyse_MODE_STAGES_RANKS_RANK.csv.
+Stages describe_job(Capture& capture, std::string_view name) {
+    const Int rank = mindspore::number_in(step_file, name);
+    take_last(name, '_');
+    const Int ranks = mindspore::number_in("#", take_last(name, '_'));
+    const Int stages = mindspore::number_in("#", take_last(name, '_'));
+    auto& info = capture.rows(tables::run_info);
+    info.add("parallel_strategy", take_last(name, '_'));
+    if (!rank || ranks <= rank) {
+        return {};
+    }
+    info.add("world_size", std::to_string(*ranks));
+    if (stages < 1 || *ranks % *stages != 0) {
+        return {};
+    }
+    const Stages layout{*stages, *ranks / *stages};
+    info.add("pipeline_stages", std::to_string(layout.count));
+    info.add("pipeline_stage", std::to_string(*rank / layout.size));
+    return layout;
+}
+
+// The number of a small file's last line that is not blank.
+std::int64_t last_line(const Capture& capture, const File& file) {
+    const std::string text = capture.peek(file, std::size_t{16} << 20);
+    return std::ranges::count(std::string_view(text).substr(0, text.find_last_not_of(" \t\r\n")),
+                              '\n') +
+           1;
+}
+
+// Rows have no step numbers, and nothing marks the row of means that follows two or more steps.
+void read_steps(Capture& capture, const File& file) {
+    const Csv format{csv::millis("computation_time"), csv::millis("communication_alone_time"),
+                     csv::millis("stage_time").optional(),
+                     csv::millis("receive_alone_time").optional(),
+                     csv::millis("collective_communication_alone_time").optional()};
+    struct Row {
+        std::int64_t line;
+        std::tuple<std::int64_t, std::int64_t, Int, Int, Int> times;
+    };
+    std::vector<Row> rows;
+    const bool whole = capture.read(file, format, [&](const auto& batch) {
+        for (std::size_t row = 0; row < batch.size(); ++row) {
+            rows.push_back({batch.place(row).position, batch[row]});
+        }
+    });
+    // Where rows were lost, only its line tells a row's step, and whether it was the last.
+    const auto step_of = [&](std::size_t row) {
+        return whole ? static_cast<std::int64_t>(row) + 1 : rows[row].line - 1;
+    };
+    if (rows.size() >= 2 && (whole || rows.back().line == last_line(capture, file)) &&
+        (step_of(rows.size() - 1) > 2 || rows[0].times == rows[1].times)) {
+        rows.pop_back();
+    }
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+        const auto [compute, exposed, stage, receive, collective] = rows[row].times;
+        const std::int64_t bits =
+            compute | exposed | stage.value_or(0) | receive.value_or(0) | collective.value_or(0);
+        if (bits >> 53 != 0) {
+            capture.error({file.path.data(), rows[row].line, MSPROF_AT_LINE},
+                          "a step's times are negative or too long to be true");
+            continue;
+        }
+        capture.rows(recorded_breakdown)
+            .add(step_of(row), compute, exposed, stage, receive, collective);
+    }
+}
+
+void read_flops(Capture& capture, const File& file) {
+    const mindspore::json::Document document(capture, file);
+    for (const auto& [unit, prefix] :
+         {std::pair{"all", ""}, {"cube", "cube_"}, {"vector", "vec_"}}) {
+        const auto value = [&](const char* key) {
+            return mindspore::json::real(document[std::string(prefix) + key]);
+        };
+        const Float percent = value("FLOPS_Utilization");
+        if (value("FLOPs") || value("FLOPS")) {
+            capture.rows(flops).add(unit, value("FLOPs"), value("FLOPS"),
+                                    percent ? Float(*percent / 100) : std::nullopt);
+        }
+    }
+}
+
+struct ClusterFiles {
+    static About about() {
+        return {.version = "0.1.0",
+                .summary = "Reads MindSpore's per-rank step, link and FLOP summaries",
+                .looks_for = "*_cluster_analyse_*.csv, hccl_raw_N.csv, flops_summary_N.json",
+                .provides = {recorded_breakdown, tables::run_info, tables::links,
+                             tables::recorded_collectives, cluster_files::communication_steps,
+                             flops}};
+    }
+
+    static void discover(Discovery& found) {
+        mindspore::claim(found, {step_file, hccl_file, flops_file});
+    }
+
+    static void run(Capture& capture) {
+        Stages stages;
+        if (const auto file = mindspore::pick(capture, {step_file})) {
+            stages = describe_job(capture, file->name);
+            read_steps(capture, *file);
+        }
+        if (const auto file = mindspore::pick(capture, {hccl_file})) {
+            const Int rank = mindspore::number_in(hccl_file, file->name);
+            cluster_files::read_hccl(capture, *file, *rank, stages);
+        }
+        if (const auto file = mindspore::pick(capture, {flops_file})) {
+            read_flops(capture, *file);
+        }
+    }
+};
+
+} // namespace
+
+MSPROF_PLUGIN(ClusterFiles)

@@ -1,0 +1,2 @@
+sources = files('cpu_ops.cpp')
+dependencies = [mindspore_dep]

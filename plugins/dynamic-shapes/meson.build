@@ -1,0 +1,2 @@
+sources = files('dynamic_shapes.cpp')
+dependencies = [mindspore_dep, simdjson_dep]

@@ -1,0 +1,2 @@
+sources = files('gpu_cuda_activity.cpp')
+dependencies = [mindspore_dep]

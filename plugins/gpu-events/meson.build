@@ -1,0 +1,2 @@
+sources = files('gpu_events.cpp', 'launchers.cpp')
+dependencies = [mindspore_dep]

@@ -1,0 +1,2 @@
+sources = files('gpu_op_type.cpp')
+dependencies = [mindspore_dep]

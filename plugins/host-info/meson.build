@@ -1,0 +1,2 @@
+sources = files('host_info.cpp')
+dependencies = [mindspore_dep]
