@@ -1,0 +1,2 @@
+sources = files('busy_time.cpp', 'communication.cpp')
+dependencies = [analysis_dep]

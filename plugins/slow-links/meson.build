@@ -1,0 +1,2 @@
+sources = files('slow_links.cpp')
+dependencies = [analysis_dep]

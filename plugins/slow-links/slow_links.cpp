@@ -1,0 +1,191 @@
+// Finds links that move data more slowly than others of their kind.
+#include <analysis/job_findings.hpp>
+#include <analysis/severity.hpp>
+#include <msprof/plugin.hpp>
+
+#include <map>
+
+namespace {
+
+using namespace msprof;
+
+constexpr Option<double> min_shortfall{"min_shortfall", "0.2",
+                                       "a slow link's bandwidth is this share below its peers'"};
+constexpr Option<std::int64_t> min_bytes{
+    "min_bytes", "1000000", "less traffic than this shows latency, not bandwidth, and is ignored"};
+constexpr Option<double> max_size_ratio{
+    "max_size_ratio", "4", "links are compared only if their traffic is within this factor"};
+
+struct Link {
+    std::int64_t capture = 0;
+    Int source;
+    Int target;
+    std::string_view transport;
+    std::int64_t bytes = 0;
+    std::int64_t duration = 0;
+    double usual_rate = 0; // of its peers
+
+    double rate() const { return 1e9 * analysis::ratio(bytes, duration); }
+    std::int64_t lost() const {
+        return std::llround(static_cast<double>(duration) * (1 - rate() / usual_rate));
+    }
+    auto identity() const {
+        return std::tuple(source, target, transport, source && target ? 0 : capture);
+    }
+};
+
+// One column's value for each capture, from the rows that `wanted` picks.
+template <class Wanted>
+std::map<Int, Int> by_capture(const Batch& table, const char* column, Wanted wanted) {
+    const auto captures = table.ints("capture");
+    const auto values = table.ints(column);
+    std::map<Int, Int> result;
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        if (wanted(row)) {
+            result[captures[row]] = values[row];
+        }
+    }
+    return result;
+}
+
+// A job, as `rank_work` numbers it or else as a folder of captures, and a transport.
+using Kind = std::tuple<Int, std::string_view, std::string_view>;
+
+std::map<Kind, std::vector<Link>> read_links(const Job& job) {
+    const Batch captures = job.table("captures");
+    const auto paths = captures.texts("path");
+    auto jobs = by_capture(job.table("rank_work"), "job", [](std::size_t) { return true; });
+
+    const Batch table = job.table("links");
+    const auto numbers = table.ints("capture");
+    const auto sources = table.ints("source");
+    const auto targets = table.ints("target");
+    const auto transports = table.texts("transport");
+    const auto sizes = table.ints("size_bytes");
+    const auto durations = table.ints("duration_ns");
+    const std::int64_t least = std::max<std::int64_t>(job.option(min_bytes), 1);
+    std::map<Kind, std::vector<Link>> links;
+    for (std::size_t row = 0; row < table.size(); ++row) {
+        const Link link{numbers[row].value_or(-1),
+                        sources[row],
+                        targets[row],
+                        job.text(transports[row]),
+                        analysis::bounded(sizes[row].value_or(0)),
+                        analysis::bounded(durations[row].value_or(0))};
+        const auto capture = static_cast<std::size_t>(link.capture);
+        const bool local =
+            (link.source && link.source == link.target) || lower_case(link.transport) == "local";
+        if (capture >= captures.size() || local || link.bytes < least || link.duration == 0) {
+            continue;
+        }
+        std::string_view folder = job.text(paths[capture]);
+        take_last(folder, '/');
+        const Int number = jobs[link.capture];
+        links[{number, number ? "" : folder, link.transport}].push_back(link);
+    }
+    return links;
+}
+
+// Bandwidth grows with the size of a transfer, so each link is held against the median of those
+// that carried about as much. Of several records of one link, the one that lost the most is kept.
+std::vector<Link> find_slow(const Job& job, std::vector<Link>& links) {
+    const double ratio = job.option(max_size_ratio);
+    const double bound = 1 - std::max(job.option(min_shortfall), 0.0);
+    std::ranges::stable_sort(links, std::greater(), &Link::bytes);
+    std::map<decltype(Link().identity()), Link> worst;
+    for (auto from = links.begin(); from != links.end();) {
+        const auto to = std::find_if(from + 1, links.end(), [&](const Link& link) {
+            return static_cast<double>(link.bytes) * ratio < static_cast<double>(from->bytes);
+        });
+        const std::span<Link> alike(std::exchange(from, to), to);
+        std::ranges::stable_sort(alike, {}, &Link::rate);
+        const Link& middle = alike[alike.size() / 2];
+        for (Link link : alike) {
+            link.usual_rate = middle.rate();
+            if (link.rate() < bound * link.usual_rate && link.identity() != middle.identity()) {
+                Link& known = worst.try_emplace(link.identity(), link).first->second;
+                known = link.lost() > known.lost() ? link : known;
+            }
+        }
+    }
+    std::vector<Link> slow;
+    slow.reserve(worst.size());
+    for (const auto& [identity, link] : worst) {
+        slow.push_back(link);
+    }
+    return slow;
+}
+
+std::string name_of(Int rank) { return rank ? "rank " + std::to_string(*rank) : "an unknown rank"; }
+
+// About `links` that end at the rank `shared`. They work side by side, so only the worst one
+// counts.
+void add_finding(Job& job, const Link& worst, std::size_t links, Int shared, Int capture_ns) {
+    const std::string transport = worst.transport.empty() ? "" : std::string(worst.transport) + ' ';
+    const std::string route = "from " + name_of(worst.source) + " to " + name_of(worst.target);
+    const std::string shortfall = format_share(1 - worst.rate() / worst.usual_rate);
+    const std::string summary = links == 1
+                                    ? "The " + transport + "link " + route + " is " + shortfall
+                                    : std::to_string(links) + ' ' + transport + "links of " +
+                                          name_of(shared) + " are up to " + shortfall;
+    job.rows(analysis::job_findings)
+        .add(worst.capture, "slow-link",
+             capture_ns ? analysis::severity(worst.lost(), *capture_ns) : "medium",
+             summary + " slower than others",
+             format_bytes(worst.bytes) + " went " + route + " at " + format_rate(worst.rate()) +
+                 ", against " + format_rate(worst.usual_rate) + " on " + transport +
+                 "links that carried about as much.",
+             links == 1
+                 ? "Run a bandwidth test between the two devices, and check the cable, the ports' "
+                   "speed and error counters, and other traffic on that path."
+                 : "Check this device's own port, its negotiated speed and its error counters.",
+             worst.lost(), "links");
+}
+
+// One bad port slows all links of a rank, which is one finding.
+void report(Job& job, std::vector<Link> slow, std::map<Int, Int>& capture_ns) {
+    constexpr int most_findings = 16;
+    std::ranges::stable_sort(slow, std::greater(), &Link::lost);
+    const auto touching = [](Int rank) {
+        return [rank](const Link& link) {
+            return rank && (link.source == rank || link.target == rank);
+        };
+    };
+    for (int count = 0; count < most_findings && !slow.empty(); ++count) {
+        const Link worst = slow.front();
+        slow.erase(slow.begin());
+        const bool by_target = std::ranges::count_if(slow, touching(worst.target)) >
+                               std::ranges::count_if(slow, touching(worst.source));
+        const Int shared = by_target ? worst.target : worst.source;
+        const std::size_t links = 1 + std::erase_if(slow, touching(shared));
+        add_finding(job, worst, links, shared, capture_ns[worst.capture]);
+    }
+    if (!slow.empty()) {
+        job.note({}, "further slow links have no finding; see the table links", std::ssize(slow));
+    }
+}
+
+struct SlowLinks {
+    static About about() {
+        return {
+            .version = "0.1.0",
+            .summary = "Finds links that are slower than others of their kind",
+            .needs = {Need{"links"}, Need{"rank_work"}.optional(), Need{"breakdown"}.optional()},
+            .provides = {analysis::job_findings},
+            .options = {min_shortfall, min_bytes, max_size_ratio}};
+    }
+
+    static void run(Job& job) {
+        const Batch breakdown = job.table("breakdown");
+        const auto steps = breakdown.ints("step");
+        auto capture_ns =
+            by_capture(breakdown, "total_ns", [&](std::size_t row) { return !steps[row]; });
+        for (auto& [kind, links] : read_links(job)) {
+            report(job, find_slow(job, links), capture_ns);
+        }
+    }
+};
+
+} // namespace
+
+MSPROF_PLUGIN(SlowLinks)
