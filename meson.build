@@ -9,6 +9,10 @@ cpp = meson.get_compiler('cpp')
 fs = import('fs')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['c', 'cpp'])
 
+# Used by both the host and plugins.
+json_dep = dependency('boost', version: '>=1.81', modules: ['json'], include_type: 'system')
+simdjson_dep = dependency('simdjson', include_type: 'system')
+
 subdir('sdk')
 subdir('framework')
 subdir('plugins')

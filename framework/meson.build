@@ -1,1 +1,81 @@
-host = []
+configure_file(input: 'build_config.hpp.in', output: 'build_config.hpp', configuration: {
+  'version': meson.project_version(),
+  'prefix': get_option('prefix'),
+  'program_folder': get_option('bindir'),
+  'plugin_folder': plugin_install_dir,
+})
+
+framework_deps = [sdk_dep, json_dep, simdjson_dep, dependency('dl'), dependency('threads')]
+foreach name : ['tbb', 'spdlog', 'CLI11', 'sqlite3', 'libhwy', 'libisal']
+  framework_deps += dependency(name, include_type: 'system')
+endforeach
+
+framework_sources = files(
+  'base/file.cpp',
+  'base/log.cpp',
+  'base/names.cpp',
+  'base/process.cpp',
+  'base/threads.cpp',
+  'tables/diagnostics.cpp',
+  'tables/fold.cpp',
+  'tables/schema.cpp',
+  'tables/screen.cpp',
+  'tables/string_pool.cpp',
+  'tables/summaries.cpp',
+  'tables/table.cpp',
+  'input/blocks.cpp',
+  'input/csv.cpp',
+  'input/csv_cells.cpp',
+  'input/csv_layout.cpp',
+  'input/json_array.cpp',
+  'input/lines.cpp',
+  'input/records.cpp',
+  'input/scan.cpp',
+  'input/stream.cpp',
+  'registry/loader.cpp',
+  'registry/manifest.cpp',
+  'registry/registry.cpp',
+  'registry/selection.cpp',
+  'discovery/listing.cpp',
+  'discovery/survey.cpp',
+  'graph/context.cpp',
+  'graph/graph.cpp',
+  'graph/host_api.cpp',
+  'graph/plan.cpp',
+  'graph/plugin_run.cpp',
+  'workers/supervisor.cpp',
+  'workers/worker.cpp',
+  'merge/merger.cpp',
+  'merge/outcome.cpp',
+  'merge/partial.cpp',
+  'merge/rows_codec.cpp',
+  'report/formatting.cpp',
+  'report/output_folder.cpp',
+  'report/report.cpp',
+  'report/report_json.cpp',
+  'report/text_table.cpp',
+  'query/compile.cpp',
+  'query/database.cpp',
+  'query/query.cpp',
+  'cli/analysis.cpp',
+  'cli/check_plugin_command.cpp',
+  'cli/command_line.cpp',
+  'cli/diff_command.cpp',
+  'cli/new_plugin_command.cpp',
+  'cli/outputs.cpp',
+  'cli/plugin_commands.cpp',
+  'cli/report_commands.cpp',
+  'cli/shard_commands.cpp',
+  'cli/slurm_command.cpp',
+)
+
+# GCC 12 vectorises plain loops over columns only when asked.
+framework = static_library('framework', framework_sources,
+  cpp_args: ['-DBOOST_DLL_USE_STD_FS', cpp.get_supported_arguments('-fvect-cost-model=dynamic')],
+  dependencies: framework_deps)
+framework_dep = declare_dependency(
+  link_with: framework,
+  include_directories: include_directories('.'),
+  dependencies: framework_deps)
+
+host = executable('msprof-host', 'cli/main.cpp', dependencies: framework_dep, install: true)

@@ -12,9 +12,6 @@ known_plugins = [
   'communication', 'stragglers', 'slow-links',
 ]
 
-json_dep = dependency('boost', version: '>=1.81', modules: ['json'], include_type: 'system')
-simdjson_dep = dependency('simdjson', include_type: 'system')
-
 foreach name : libraries
   if fs.exists('lib' / name / 'meson.build')
     subdir('lib' / name)

@@ -217,8 +217,8 @@ typedef struct msprof_host {
     /* [any] Corrects the claim with what only reading revealed. Null arguments change nothing. */
     void (*identify)(msprof_context*, int64_t rank, int64_t device, const char* backend);
 
-    /* [any] Only during `run`. Appends rows to a declared table; columns left out are unknown. Rows
-     * keep the order of the calls, so append from one thread or from a `commit` step. */
+    /* [any] Until `run` returns. Appends rows to a declared table; columns left out are unknown.
+     * Rows keep the order of the calls, so append from one thread or from a `commit` step. */
     msprof_status (*append)(msprof_context*, const char* table, const msprof_column* columns,
                             size_t column_count, size_t row_count);
 

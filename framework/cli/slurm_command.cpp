@@ -1,0 +1,7 @@
+#include "cli/commands.hpp"
+
+namespace host {
+
+ExitStatus slurm_command(const Options& /*options*/) { throw UsageError("not available yet"); }
+
+} // namespace host

@@ -1,0 +1,246 @@
+#include "base/threads.hpp"
+#include "input/readers.hpp"
+#include "input/scan.hpp"
+#include "input/text_start.hpp"
+
+#include <msprof/text.hpp>
+
+#include <utility>
+
+namespace host {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t max_element_bytes = std::size_t{16} << 20;
+constexpr std::string_view blanks = " \t\r\n";
+
+// Takes JSON punctuation off the front of a text, noting whether the text ran out first.
+class Lookahead {
+public:
+    explicit Lookahead(std::string_view text) : text_(text) {}
+
+    bool take(char wanted) {
+        if (at_end() || text_.front() != wanted) {
+            return false;
+        }
+        text_.remove_prefix(1);
+        return true;
+    }
+
+    // The rest of a string whose opening quote was taken.
+    std::optional<std::string_view> take_string() {
+        for (std::size_t at = 0; at < text_.size(); at += text_[at] == '\\' ? 2 : 1) {
+            if (text_[at] == '"') {
+                const std::string_view content = text_.substr(0, at);
+                text_.remove_prefix(at + 1);
+                return content;
+            }
+        }
+        text_ = text_.substr(text_.size());
+        return std::nullopt;
+    }
+
+    bool take_key() { return take('"') && take_string() && take(':'); }
+
+    char take_any() {
+        const char byte = text_.front();
+        text_.remove_prefix(1);
+        return byte;
+    }
+
+    bool at_end() {
+        text_.remove_prefix(std::min(text_.find_first_not_of(blanks), text_.size()));
+        return text_.empty();
+    }
+    std::string_view rest() const { return text_; }
+
+private:
+    std::string_view text_;
+};
+
+// What follows the bracket that opens the member `key` of a top-level object.
+std::optional<std::string_view> find_member(Lookahead text, std::string_view key) {
+    for (std::int64_t depth = 1; depth > 0 && !text.at_end();) {
+        const char byte = text.take_any();
+        if (byte == '"' && text.take_string() == key && depth == 1 && text.take(':') &&
+            text.take('[')) {
+            return text.rest();
+        }
+        depth += (byte == '{' || byte == '[' ? 1 : 0) - (byte == '}' || byte == ']' ? 1 : 0);
+    }
+    return std::nullopt;
+}
+
+// Where the next element begins, or the array ends, after the broken element that `text` begins
+// with. Quotes cannot be trusted here, so this goes by punctuation, minding inner arrays of
+// objects.
+std::size_t resynchronise(std::string_view text, bool is_complete) {
+    int inner_arrays = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const char byte = text[at];
+        if (byte != '[' && byte != '}' && byte != ',' && byte != '\0') {
+            continue;
+        }
+        Lookahead ahead(text.substr(at + 1));
+        const std::size_t next = ahead.at_end() ? npos : text.size() - ahead.rest().size();
+        inner_arrays = byte == '\0' ? 0 : inner_arrays;
+        if (byte == '[') {
+            inner_arrays += ahead.take('{') ? 1 : 0;
+        } else if (byte != '}') {
+            if (inner_arrays == 0 && ahead.take('{') && ahead.take_key()) {
+                return next;
+            }
+        } else if (ahead.take(']') && inner_arrays-- == 0) {
+            inner_arrays = 0;
+            if ((ahead.take(',') && ahead.take_key()) ||
+                (ahead.take('}'), ahead.at_end() && is_complete)) {
+                return next;
+            }
+        }
+        if (ahead.at_end()) {
+            break;
+        }
+    }
+    return npos;
+}
+
+class JsonFormat : public Format {
+public:
+    JsonFormat(std::string_view key, Trouble& trouble)
+        : key_(key), trouble_(trouble), slots_(slot_count()) {}
+
+    const std::string& envelope() const { return envelope_; }
+
+    std::size_t cut(std::uint32_t index, const Block& block) override {
+        Slot& slot = slots_[index];
+        slot.elements.clear();
+        slot.suspects.clear();
+        // What was left over is scanned again from its start, so wait until as much again has come.
+        if (!block.ends_run && block.bytes.size() < wait_for_) {
+            return 0;
+        }
+        std::string_view text = block.bytes;
+        if (phase_ == Phase::before && !enter_array(block, text)) {
+            return stop;
+        }
+        if (phase_ == Phase::inside) {
+            take_elements(block, text, slot);
+        }
+        if (phase_ == Phase::after) {
+            envelope_ += std::exchange(text, {});
+            if (envelope_.size() > max_item_bytes) {
+                trouble_.lost(block.at(0),
+                              "refused: more than the limit of 64 MiB lies outside the array");
+                return stop;
+            }
+        }
+        wait_for_ = std::min(2 * text.size(), max_item_bytes);
+        return block.bytes.size() - text.size();
+    }
+
+    const void* prepare(std::uint32_t index, const Block& block) override {
+        Slot& slot = slots_[index];
+        slot.offsets.clear();
+        for (const msprof_string& element : slot.elements) {
+            slot.offsets.push_back(
+                block.at(static_cast<std::size_t>(element.data - block.bytes.data())).position);
+        }
+        slot.suspects.resize(slot.elements.size());
+        slot.batch = {block.path, slot.elements.data(), slot.offsets.data(), slot.suspects.data(),
+                      slot.elements.size()};
+        return slot.elements.empty() ? nullptr : &slot.batch;
+    }
+
+private:
+    enum class Phase : std::uint8_t { before, inside, after };
+
+    struct alignas(64) Slot {
+        std::vector<msprof_string> elements;
+        std::vector<std::uint8_t> suspects;
+        std::vector<std::int64_t> offsets;
+        msprof_json_elements batch{};
+    };
+
+    // Returns false if there is no array to come.
+    bool enter_array(const Block& block, std::string_view& text) {
+        const std::size_t mark = byte_order_mark(block, trouble_);
+        if (mark == stop) {
+            return false;
+        }
+        Lookahead ahead(text.substr(mark));
+        is_member_ = ahead.take('{');
+        const auto rest = is_member_        ? find_member(ahead, key_)
+                          : ahead.take('[') ? std::optional(ahead.rest())
+                                            : std::nullopt;
+        if (rest) {
+            envelope_ = text.substr(mark, text.size() - mark - rest->size());
+            text = *rest;
+            phase_ = Phase::inside;
+        } else if (block.ends_run || (!is_member_ && !ahead.at_end() && text.size() > 3)) {
+            trouble_.lost(block.at(0), is_member_ ? "the file ends before any array '" +
+                                                        std::string(key_) + "' begins"
+                                                  : "the file is empty or is not JSON");
+            return false;
+        }
+        return true;
+    }
+
+    void take_elements(const Block& block, std::string_view& text, Slot& slot) {
+        const auto here = [&] { return block.at(block.bytes.size() - text.size()); };
+        for (;;) {
+            const JsonEnd end = is_discarding_ ? JsonEnd::damaged : split_json(text, slot.elements);
+            if (end == JsonEnd::closed) {
+                phase_ = Phase::after;
+                return;
+            }
+            const std::size_t next =
+                end == JsonEnd::damaged ? resynchronise(text, block.ends_run) : npos;
+            if (next == npos) {
+                break;
+            }
+            if (!std::exchange(is_discarding_, false)) {
+                const std::string_view broken =
+                    text.substr(0, text.find_last_not_of(", \t\r\n", next - 1) + 1);
+                slot.suspects.resize(slot.elements.size());
+                slot.suspects.push_back(1);
+                slot.elements.push_back({broken.data(), broken.size()});
+            }
+            text.remove_prefix(next);
+        }
+        if (block.ends_run) {
+            trouble_.lost(here(), "the file is cut off: it ends inside its array of events");
+            envelope_ += is_member_ ? "]}" : "]";
+            text = text.substr(text.size());
+        } else if (text.size() > max_element_bytes) {
+            if (!std::exchange(is_discarding_, true)) {
+                trouble_.lost(here(), "refused: an event is past the limit of 16 MiB");
+            }
+            constexpr std::size_t kept_for_lookahead = 4096;
+            text = text.substr(text.size() - kept_for_lookahead);
+        }
+    }
+
+    std::string_view key_;
+    Trouble& trouble_;
+    std::vector<Slot> slots_;
+    Phase phase_ = Phase::before;
+    bool is_member_ = false;
+    bool is_discarding_ = false;
+    std::size_t wait_for_ = 0;
+    std::string envelope_;
+};
+
+} // namespace
+
+msprof_status read_json_array(const ReadEnvironment& environment, msprof_source source,
+                              std::string_view key, msprof_sink sink, const TextVisitor& envelope) {
+    Trouble trouble(environment.diagnostics);
+    JsonFormat format(key, trouble);
+    const msprof_status status = read_blocks(environment, source, format, trouble, sink);
+    if (status != MSPROF_FAILED) {
+        envelope(format.envelope());
+    }
+    return status;
+}
+
+} // namespace host

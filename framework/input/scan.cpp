@@ -1,0 +1,231 @@
+#include "input/scan.hpp"
+
+// Highway includes this file once for each instruction set and picks one at run time. Wider vectors
+// gain nothing on 64-bit masks, and scalable ones would need other code.
+#define HWY_DISABLED_TARGETS                                                                       \
+    (HWY_AVX3 | HWY_AVX3_DL | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "input/scan.cpp"
+#include <hwy/foreach_target.h> // IWYU pragma: keep
+#include <hwy/highway.h>
+
+#include <array>
+#include <bit>
+
+HWY_BEFORE_NAMESPACE();
+namespace host::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Bits = std::uint64_t;
+using Tag = hn::CappedTag<std::uint8_t, 32>;
+using Vector = hn::Vec<Tag>;
+constexpr std::size_t lanes = hn::MaxLanes(Tag());
+
+HWY_INLINE Vector all(char byte) { return hn::Set(Tag(), static_cast<std::uint8_t>(byte)); }
+
+HWY_INLINE Vector load(const char* bytes) {
+    return hn::LoadU(Tag(), reinterpret_cast<const std::uint8_t*>(bytes));
+}
+
+HWY_INLINE Bits to_bits(hn::Mask<Tag> mask, std::size_t shift) {
+    Bits bits = 0;
+    hn::StoreMaskBits(Tag(), mask, reinterpret_cast<std::uint8_t*>(&bits));
+    return bits << shift;
+}
+
+// Bit i says whether bytes[i], with the bits of `fold` set, equals `byte`.
+HWY_INLINE Bits equal(const char* bytes, char byte, char fold = 0) {
+    Bits bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < 64; at += lanes) {
+        bits |= to_bits(hn::Eq(hn::Or(load(bytes + at), all(fold)), all(byte)), at);
+    }
+    return bits;
+}
+
+// The blanks and punctuation that may follow a JSON string, apart from closing brackets.
+HWY_INLINE Bits separators(const char* bytes) {
+    Bits bits = 0;
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < 64; at += lanes) {
+        const Vector chunk = load(bytes + at);
+        const auto blank = hn::Eq(hn::Min(chunk, all(' ')), chunk);
+        bits |=
+            to_bits(hn::Or(blank, hn::Or(hn::Eq(chunk, all(',')), hn::Eq(chunk, all(':')))), at);
+    }
+    return bits;
+}
+
+HWY_INLINE Bits low_bits(std::size_t count) {
+    return count >= 64 ? ~Bits{0} : (Bits{1} << count) - 1;
+}
+HWY_INLINE Bits below_first(Bits bits) { return ~bits & (bits - 1); }
+HWY_INLINE unsigned first_of(Bits bits) { return static_cast<unsigned>(__builtin_ctzll(bits)); }
+HWY_INLINE unsigned count_of(Bits bits) {
+    return static_cast<unsigned>(__builtin_popcountll(bits));
+}
+
+// From each opening quote up to, but not including, its closing one. `inside` is all ones or zeros,
+// and carries the state from one 64 bytes to the next.
+HWY_INLINE Bits between(Bits quotes, Bits& inside) {
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < 64; shift *= 2) {
+        quotes ^= quotes << shift;
+    }
+    quotes ^= inside;
+    inside = Bits{0} - (quotes >> 63);
+    return quotes;
+}
+
+// The bytes that a backslash escapes. Backslashes are rare enough to take one at a time.
+HWY_INLINE Bits escaped_by(Bits backslashes, Bits& carry) {
+    Bits escaped = carry;
+    carry = 0;
+    for (backslashes &= ~escaped; backslashes != 0;) {
+        const Bits first = backslashes & (Bits{0} - backslashes);
+        escaped |= first << 1;
+        carry = first >> 63;
+        backslashes &= ~(first | first << 1);
+    }
+    return escaped;
+}
+
+HWY_INLINE const char* skip_separators(const char* at, const char* end) {
+    while (at != end && (*at == ',' || *at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
+        ++at;
+    }
+    return at;
+}
+
+// Returns where the object at `first` ends, or null with the reason in `failure`.
+HWY_INLINE const char* end_of_object(const char* first, const char* end, JsonEnd& failure) {
+    Bits inside = 0;
+    Bits escape_carry = 0;
+    Bits string_just_ended = 0;
+    int depth = 0;
+    for (const char* at = first; at < end; at += 64) {
+        const Bits valid = low_bits(static_cast<std::size_t>(end - at));
+        const Bits quotes = equal(at, '"') & ~escaped_by(equal(at, '\\'), escape_carry);
+        const Bits quoted = between(quotes, inside);
+        const Bits opens = equal(at, '{', 0x20) & ~quoted; // '[' differs from '{' in that bit alone
+        const Bits closes = equal(at, '}', 0x20) & ~quoted;
+        const Bits string_ends = quotes & ~quoted;
+        const Bits after_string = string_ends << 1 | string_just_ended;
+        string_just_ended = string_ends >> 63;
+        // A stray quote turns strings inside out, which shows as a letter right after a string.
+        const Bits broken = (equal(at, '\0') | (after_string & ~(separators(at) | closes))) & valid;
+        const Bits sound = valid & below_first(broken);
+        for (Bits rest = closes & sound; rest != 0; rest &= rest - 1) {
+            --depth;
+            if (depth + static_cast<int>(count_of(opens & below_first(rest))) == 0) {
+                return at + first_of(rest) + 1;
+            }
+        }
+        depth += static_cast<int>(count_of(opens & sound));
+        if (broken != 0 || depth > max_json_depth) {
+            failure = JsonEnd::damaged;
+            return nullptr;
+        }
+    }
+    failure = JsonEnd::more;
+    return nullptr;
+}
+
+} // namespace
+
+std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
+    std::pair<std::size_t, std::size_t> counts;
+    for (std::size_t at = 0; at < text.size(); at += 64) {
+        const Bits valid = low_bits(text.size() - at);
+        counts.first += count_of(equal(text.data() + at, first) & valid);
+        counts.second += count_of(equal(text.data() + at, second) & valid);
+    }
+    return counts;
+}
+
+void index_csv(std::string_view text, CsvIndex& index) {
+    const char delimiter = index.delimiter;
+    const char line_break = index.line_break;
+    const std::size_t wanted = index.wanted;
+    index.lines.clear();
+    std::size_t used = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (index.positions.size() < used + wanted + 64) {
+            index.positions.resize(2 * (used + wanted + 64));
+        }
+        std::uint32_t* const positions = index.positions.data() + used;
+        std::uint32_t found = 0;
+        Bits inside = 0;
+        Bits nuls = 0;
+        for (;; at += 64) {
+            const char* bytes = text.data() + at;
+            const Bits ends = equal(bytes, line_break) | ~low_bits(text.size() - at);
+            const Bits in_line = below_first(ends);
+            const Bits quotes = equal(bytes, '"') & in_line;
+            const Bits quoted = quotes == 0 ? inside : between(quotes, inside);
+            const Bits delimiters = equal(bytes, delimiter) & in_line & ~quoted;
+            nuls |= equal(bytes, '\0') & in_line;
+            if (found < wanted) {
+                std::uint32_t* out = positions + found;
+                for (Bits rest = delimiters; rest != 0; rest &= rest - 1) {
+                    *out++ = static_cast<std::uint32_t>(at) + first_of(rest);
+                }
+            }
+            found += count_of(delimiters);
+            if (ends != 0) {
+                at += first_of(ends);
+                break;
+            }
+        }
+        index.lines.push_back({static_cast<std::uint32_t>(at), found, (inside | nuls) != 0});
+        used += found >= wanted ? wanted : 0;
+    }
+}
+
+JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements) {
+    const char* const end = text.data() + text.size();
+    const char* at = text.data();
+    JsonEnd result = JsonEnd::more;
+    while ((at = skip_separators(at, end)) != end) {
+        if (*at != '{') {
+            result = *at == ']' ? JsonEnd::closed : JsonEnd::damaged;
+            break;
+        }
+        const char* const after = end_of_object(at, end, result);
+        if (after == nullptr) {
+            break;
+        }
+        elements.push_back({at, static_cast<std::size_t>(after - at)});
+        at = after;
+    }
+    text = {at, static_cast<std::size_t>(end - at)};
+    return result;
+}
+
+} // namespace host::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace host {
+
+// NOLINTBEGIN(readability-identifier-naming): Highway names these tables
+HWY_EXPORT(count_bytes);
+HWY_EXPORT(index_csv);
+HWY_EXPORT(split_json);
+// NOLINTEND(readability-identifier-naming)
+
+std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
+    return HWY_DYNAMIC_DISPATCH(count_bytes)(text, first, second);
+}
+
+void index_csv(std::string_view text, CsvIndex& index) {
+    HWY_DYNAMIC_DISPATCH(index_csv)(text, index);
+}
+
+JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements) {
+    return HWY_DYNAMIC_DISPATCH(split_json)(text, elements);
+}
+
+} // namespace host
+#endif

@@ -1,0 +1,44 @@
+// The vectorised passes over text. Each may read up to 64 bytes past the end of its input.
+#pragma once
+
+#include <msprof/abi.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace host {
+
+// How often each of two bytes occurs.
+std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second);
+
+// Where the lines of a CSV text end, and where their first cells do.
+struct CsvIndex {
+    struct Line {
+        std::uint32_t end;        // of the text, before the line break
+        std::uint32_t delimiters; // outside quotes
+        bool is_irregular;        // has a NUL or an open quote
+    };
+
+    char delimiter = ',';
+    char line_break = '\n';
+    std::size_t wanted = 0; // delimiters to locate per line
+
+    std::vector<Line> lines;
+    // `wanted` positions for each line that has that many delimiters; other lines take no room.
+    std::vector<std::uint32_t> positions;
+};
+void index_csv(std::string_view text, CsvIndex& index);
+
+enum class JsonEnd : std::uint8_t {
+    more,    // the text ran out
+    closed,  // the array's closing bracket is next
+    damaged, // the next element is not a sound object
+};
+inline constexpr int max_json_depth = 1024;
+
+// Appends the whole objects at the start of `text`, which begins between two elements of an array,
+// and removes them and the separators after them from it.
+JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements);
+
+} // namespace host

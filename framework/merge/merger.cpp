@@ -1,0 +1,179 @@
+#include "merge/merger.hpp"
+
+#include "tables/summaries.hpp"
+
+#include <algorithm>
+
+namespace host {
+namespace {
+
+bool has_value(const Table& table, const char* column, Text value) {
+    const auto values = table.view().texts(column).values();
+    return std::ranges::find(values, value) != values.end();
+}
+
+} // namespace
+
+void add_run(Table& runs, StringPool& strings, std::string_view plugin, std::string_view version,
+             const Outcome& outcome) {
+    runs.add({{"plugin", strings.intern(plugin)},
+              {"version", strings.intern(version)},
+              {"status", strings.intern(name_of(outcome.status))},
+              {"message", strings.intern(outcome.message)}});
+}
+
+Merger::Merger(const Plan& plan, RankFilter ranks, Report& report)
+    : plan_(plan), ranks_(std::move(ranks)), report_(report) {}
+
+void Merger::add_job_wide(const std::string& table, Table rows) {
+    report_.tables[table].append(std::move(rows));
+}
+
+void Merger::take_frames(const Manifest& plugin, const Partial& result, Assembled& into) const {
+    StringPool& strings = *report_.strings;
+    for (const Frame& frame : result.frames) {
+        if (frame.plugin != plugin.name || frame.kind == FrameKind::document) {
+            continue;
+        }
+        const TableSpec* table = plan_.catalog.find(frame.name);
+        if (frame.kind == FrameKind::file) {
+            into.stored.push_back(frame);
+        } else if (table != nullptr && table->detail) {
+            if (plan_.stored.contains(frame.name) && plugin.provided(frame.name) != nullptr) {
+                into.stored.push_back(frame);
+            }
+        } else {
+            Table rows = frame.rows(strings);
+            if (is_host_table(frame.name)) {
+                std::ranges::fill(rows.values<Text>("plugin"), strings.intern(plugin.name));
+            }
+            into.tables[frame.name].append(std::move(rows));
+        }
+    }
+}
+
+Merger::Assembled Merger::assemble(const Partial& result) const {
+    Assembled assembled;
+    for (const Manifest& plugin : plan_.plugins) {
+        const auto outcome = Outcome::read(result, plugin.name);
+        if (outcome) {
+            add_run(assembled.tables["plugin_runs"], *report_.strings, plugin.name, plugin.version,
+                    *outcome);
+        }
+        if (outcome && outcome->status == Status::ok) {
+            assembled.identity.complete_from(outcome->identity);
+            assembled.origin_ns = earlier_of(assembled.origin_ns, outcome->earliest_ns);
+            assembled.succeeded.push_back(&plugin);
+            take_frames(plugin, result, assembled);
+        }
+    }
+    return assembled;
+}
+
+void Merger::add_capture(const Capture& capture, std::size_t number, const Partial& result) {
+    StringPool& strings = *report_.strings;
+    Assembled assembled = assemble(result);
+    Identity& identity = assembled.identity;
+    identity.complete_from(capture.identity);
+    identity.rank = identity.rank ? identity.rank : identity.device;
+    // A capture too damaged to tell its rank may be one that was asked for.
+    const bool is_damaged =
+        has_value(assembled.tables["plugin_runs"], "status", strings.intern("failed")) ||
+        has_value(assembled.tables["diagnostics"], "severity", strings.intern("error"));
+    if (!ranks_.admits(identity.rank) && (identity.rank || !is_damaged)) {
+        return;
+    }
+    if (const std::int64_t overflows = combine_summaries(assembled.tables, strings);
+        overflows > 0) {
+        Diagnostics diagnostics;
+        diagnostics.error(Place(), overflow_message, overflows);
+        assembled.tables["diagnostics"].append(diagnostics.to_table("", strings));
+    }
+    assembled.tables["captures"].add(
+        {{"device", identity.device},
+         {"backend", strings.intern(identity.backend)},
+         {"path", strings.intern(capture.path)},
+         {"origin_ns",
+          strings.intern(assembled.origin_ns ? std::to_string(*assembled.origin_ns) : "")},
+         {"id", strings.intern(capture.id)}});
+    for (auto& [name, rows] : assembled.tables) {
+        const TableSpec* table = plan_.catalog.find(name);
+        if (table == nullptr) {
+            throw std::runtime_error("a partial result holds the undeclared table '" + name + "'");
+        }
+        rows.sort(table->order, strings);
+    }
+    assembled.number = number;
+    captures_.push_back(std::move(assembled));
+}
+
+void Merger::join_captures() {
+    std::ranges::sort(captures_, {}, [](const Assembled& capture) {
+        return std::pair(capture.identity.rank.value_or(INT64_MAX), capture.number);
+    });
+    TableNames unsorted;
+    for (const auto& [name, rows] : report_.tables) {
+        unsorted.insert(name);
+    }
+    std::int64_t number = 0;
+    for (Assembled& capture : captures_) {
+        for (auto& [name, rows] : capture.tables) {
+            place_in_capture(rows, number, capture.identity.rank, capture.origin_ns);
+            report_.tables[name].append(std::move(rows));
+        }
+        for (Frame& frame : capture.stored) {
+            report_.stored.push_back(
+                {std::move(frame), number, capture.identity.rank, capture.origin_ns});
+        }
+        succeeded_.insert(succeeded_.end(), capture.succeeded.begin(), capture.succeeded.end());
+        ++number;
+    }
+    captures_.clear();
+    settle(unsorted);
+}
+
+void Merger::add_job(const Partial& result) {
+    Assembled job = assemble(result);
+    TableNames unsorted;
+    for (auto& [name, rows] : job.tables) {
+        unsorted.insert(name);
+        report_.tables[name].append(std::move(rows));
+    }
+    for (Frame& frame : job.stored) {
+        report_.stored.push_back({std::move(frame), std::nullopt, std::nullopt, std::nullopt});
+    }
+    succeeded_.insert(succeeded_.end(), job.succeeded.begin(), job.succeeded.end());
+    settle(unsorted);
+}
+
+// Only plugins that ran add tables and columns, so installing a plugin changes no other report.
+void Merger::settle(const TableNames& unsorted) {
+    std::ranges::sort(succeeded_); // into plugin order
+    succeeded_.erase(std::unique(succeeded_.begin(), succeeded_.end()), succeeded_.end());
+    Catalog catalog;
+    for (const Manifest* plugin : succeeded_) {
+        for (const TableSpec& table : plugin->provides) {
+            catalog.declare(table);
+        }
+    }
+    report_.specs.clear();
+    for (TableSpec table : catalog.tables()) {
+        table.detail = plan_.catalog.find(table.name)->detail;
+        if (!table.detail) {
+            Table& rows = report_.tables[table.name];
+            conform(rows, table);
+            if (table.ranked || unsorted.contains(table.name)) {
+                rows.sort(table.ranked ? table.order + ",capture" : "capture," + table.order,
+                          *report_.strings);
+            }
+        }
+        if (!table.detail || plan_.stored.contains(table.name)) {
+            report_.specs.push_back(std::move(table));
+        }
+    }
+    report_.complete =
+        !has_value(report_.table("plugin_runs"), "status", report_.strings->intern("failed")) &&
+        !has_value(report_.table("diagnostics"), "severity", report_.strings->intern("error"));
+}
+
+} // namespace host

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "tables/table.hpp"
+
+#include <msprof/context.hpp>
+
+#include <mutex>
+#include <tuple>
+
+namespace host {
+
+using msprof::Place;
+
+// `path` as the report shows it: relative to the folder that holds all input.
+std::string relative_path(std::string_view path, std::string_view root);
+
+// Collects trouble from any number of threads. The result does not depend on their order.
+class Diagnostics {
+public:
+    void report(std::uint32_t severity, msprof_place place, std::string_view message,
+                std::int64_t count = 1);
+    void error(msprof_place place, std::string_view message, std::int64_t count = 1) {
+        report(MSPROF_ERROR, place, message, count);
+    }
+
+    void take(const Diagnostics& other);
+
+    // Rows for `diagnostics`, less the column `plugin`.
+    Table to_table(std::string_view root, StringPool& strings) const;
+
+private:
+    struct Tally {
+        std::int64_t position = null_int;
+        std::uint32_t unit = MSPROF_AT_BYTE;
+        std::int64_t count = 0;
+    };
+    using Key = std::tuple<std::uint32_t, std::string, std::string>; // severity, path, message
+
+    std::mutex mutex_;
+    std::map<Key, Tally, std::less<>> tallies_;
+};
+
+} // namespace host
