@@ -104,7 +104,13 @@ struct Kineto {
         std::string envelope;
         Trace trace = read_events(capture, capture.files().front(), envelope);
         chrome_trace::Parser parser;
-        const Header header(parser.document(envelope));
+        const chrome_trace::Value document = parser.document(envelope);
+        if (document.is_object() && !document.is_whole_object()) {
+            capture.error(capture.files().front(),
+                          "the trace is cut off or damaged outside its events, where the rank and "
+                          "the base time are recorded");
+        }
+        const Header header(document);
         const std::int64_t base_ns = header.base_ns();
         const Int device = main_device(capture, trace);
         const bool has_device_work = trace.device.size() != 0;

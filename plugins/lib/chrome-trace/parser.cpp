@@ -122,11 +122,8 @@ bool Event::repair() {
     // Zeros stand where bytes were lost, so the two ends may belong to different events.
     const bool hopeless = repaired_ || text_.find('\0') != std::string_view::npos;
     const Value object = hopeless ? Value() : parser_.document(text_);
-    Children members(object);
-    while (members.next()) {
-    }
     repaired_ = true;
-    lost_ |= !object.is_object() || members.broken();
+    lost_ |= !object.is_whole_object();
     members_ = Children(lost_ ? Value() : object);
     seen_ = 0;
     return !lost_;

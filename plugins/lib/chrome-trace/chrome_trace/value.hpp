@@ -50,6 +50,9 @@ public:
     // The first member of an object with that key. To get several, use Children.
     Value operator[](std::string_view key) const;
 
+    // Whether this is an object whose members can all be read, up to its closing brace.
+    bool is_whole_object() const;
+
 private:
     friend class Children;
 
@@ -160,6 +163,13 @@ inline Value Value::operator[](std::string_view key) const {
         }
     }
     return {};
+}
+
+inline bool Value::is_whole_object() const {
+    Children members(*this);
+    while (members.next()) {
+    }
+    return is_object() && !members.broken();
 }
 
 } // namespace chrome_trace
