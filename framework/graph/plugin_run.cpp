@@ -236,7 +236,8 @@ void PluginRun::accept(const TableSpec& table, View rows) {
 }
 
 const msprof_batch* PluginRun::table(std::string_view name) {
-    const Need* need = plugin.need(name);
+    static const Need captures{"captures"};
+    const Need* need = plugin.is_job() && name == captures.table ? &captures : plugin.need(name);
     if (need == nullptr || need->streamed) {
         throw std::logic_error(
             fmt::format("asked for all of '{}', which it does not need, or streams", name));
