@@ -1,3 +1,6 @@
 if get_option('tests')
   subdir('unit')
 endif
+if get_option('benchmarks')
+  subdir('bench')
+endif
