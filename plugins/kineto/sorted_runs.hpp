@@ -97,7 +97,7 @@ private:
 
     // Runs are too small for free() to return them to the system, where the analyses can use them.
     void release(Run& run) {
-        constexpr std::size_t trim_bytes = 32 << 20;
+        constexpr std::size_t trim_bytes = 8 << 20;
         released_bytes_ += run.size() * sizeof(T);
         run = Run();
         if (released_bytes_ >= trim_bytes) {

@@ -52,11 +52,26 @@ IdTable<Origin> table_of(const SortedRuns<DeviceEvent>& events, std::int64_t Dev
     return IdTable<Origin>(std::move(ids));
 }
 
-Int step_at(const std::vector<Step>& steps, std::int64_t time_ns) {
-    const auto next = std::partition_point(
-        steps.begin(), steps.end(), [&](const Step& step) { return step.start_ns <= time_ns; });
-    return next != steps.begin() && time_ns < next[-1].end_ns ? next[-1].number : Int();
-}
+// The step that a time falls in. Most look-ups hit the same step as the last.
+class StepFinder {
+public:
+    explicit StepFinder(std::span<const Step> steps) : steps_(steps) {}
+
+    Int at(std::int64_t time_ns) {
+        const auto has_begun = [&](const Step& step) { return step.start_ns <= time_ns; };
+        if ((begun_ != 0 && !has_begun(steps_[begun_ - 1])) ||
+            (begun_ != steps_.size() && has_begun(steps_[begun_]))) {
+            begun_ = static_cast<std::size_t>(
+                std::partition_point(steps_.begin(), steps_.end(), has_begun) - steps_.begin());
+        }
+        return begun_ != 0 && time_ns < steps_[begun_ - 1].end_ns ? steps_[begun_ - 1].number
+                                                                  : Int();
+    }
+
+private:
+    std::span<const Step> steps_;
+    std::size_t begun_ = 0;
+};
 
 // Something worked out once for each distinct text.
 template <class Value> class PerText {
@@ -87,7 +102,7 @@ public:
         const bool is_call = event.category == Category::runtime_call;
         spans_.add(event.name, type_of(event), msprof::kind::host, thread.lane,
                    settings_.base_ns + event.start_ns, std::int64_t{event.duration_ns},
-                   step_at(steps_, event.start_ns), is_call ? event.id : absent);
+                   steps_.at(event.start_ns), is_call ? event.id : absent);
         if (event.category < Category::framework_operator) {
             return;
         }
@@ -178,7 +193,7 @@ private:
     }
 
     msprof::Capture& capture_;
-    const std::vector<Step>& steps_;
+    StepFinder steps_;
     WorkSettings settings_;
     Origins& origins_;
     msprof::RowsOf<host_spans>& spans_ = capture_.rows(host_spans);
@@ -210,7 +225,7 @@ public:
                           .lane = lane_of(event.queue),
                           .start_ns = settings_.base_ns + event.start_ns,
                           .duration_ns = event.duration_ns,
-                          .step = step_at(trace_.steps, origin.start_ns),
+                          .step = steps_.at(origin.start_ns),
                           .correlation = known(event.correlation),
                           .block = event.block,
                           .grid = event.grid};
@@ -304,6 +319,7 @@ private:
     WorkSettings settings_;
     Origins& origins_;
     CollectiveCalls calls_;
+    StepFinder steps_{trace_.steps};
     msprof::RowsOf<tables::spans>& spans_ = capture_.rows(tables::spans);
     msprof::RowsOf<tables::operator_runs>& runs_ = capture_.rows(tables::operator_runs);
     Text device_side_ = capture_.intern("device");

@@ -1,5 +1,6 @@
-// Only simdjson's first stage, the index of tokens, runs on events. Its On Demand front end is about
-// as fast, but cannot go back to a key it has passed or go on after an event with broken text.
+// Only simdjson's first stage, the index of tokens, runs on events. Its On Demand front end is
+// about as fast, but cannot go back to a key it has passed or go on after an event with broken
+// text.
 #include <chrome_trace/parser.hpp>
 #include <chrome_trace/repair.hpp>
 
