@@ -55,12 +55,11 @@ public:
             make_room();
         }
         const std::size_t row = size_++;
-        std::apply([&](auto&... columns) { ((columns[row] = cells.store(context_)), ...); },
-                   columns_);
+        store(std::index_sequence_for<Stored...>(), row, cells...);
     }
 
     // For tables::spans.
-    void add(const Span& span)
+    [[gnu::always_inline]] void add(const Span& span)
         requires(sizeof...(Stored) == 16)
     {
         add(span.name, span.type, span.kind, span.lane, span.start_ns, span.duration_ns,
@@ -90,6 +89,12 @@ public:
     void flush_when_full() { flushes_itself_ = true; }
 
 private:
+    template <std::size_t... Index>
+    [[gnu::always_inline]] void store(std::index_sequence<Index...> /*columns*/, std::size_t row,
+                                      const detail::Cell<Stored>&... cells) {
+        ((std::get<Index>(columns_)[row] = cells.store(context_)), ...);
+    }
+
     [[gnu::noinline]] void make_room() {
         constexpr std::size_t full =
             4096; // stays in cache while the host and its consumers read it
