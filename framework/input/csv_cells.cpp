@@ -20,6 +20,17 @@ bool is_nullable(const msprof_csv_column& column) {
     return (column.flags & (MSPROF_CSV_NULLABLE | MSPROF_CSV_OPTIONAL)) != 0;
 }
 
+// Most cells of whole numbers are a few bare digits. False for any other.
+bool read_short_integer(std::string_view cell, std::int64_t& value) {
+    std::uint64_t digits = 0;
+    if (cell.empty() || cell.size() >= 8 ||
+        msprof::detail::take_digits(cell.begin(), cell.end(), digits) != cell.end()) {
+        return false;
+    }
+    value = static_cast<std::int64_t>(digits);
+    return true;
+}
+
 } // namespace
 
 void NumberStyle::add(const NumberStyle& other) {
@@ -101,7 +112,8 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     return nullptr;
 }
 
-inline const char* CsvCells::convert_number(Target& target, std::string_view cell) {
+[[gnu::always_inline]] inline const char* CsvCells::convert_number(Target& target,
+                                                                   std::string_view cell) {
     const bool is_whole = target.request.type == MSPROF_CSV_INT;
     const int scale = is_whole ? 0 : target.request.scale;
     auto number = msprof::scan_decimal(cell, scale);
@@ -144,7 +156,8 @@ inline const char* CsvCells::convert_real(Target& target, std::string_view cell)
                : not_a_number;
 }
 
-inline const char* CsvCells::convert(Target& target, std::string_view cell, std::int64_t line) {
+[[gnu::always_inline]] inline const char* CsvCells::convert(Target& target, std::string_view cell,
+                                                            std::int64_t line) {
     const std::size_t row = numbers_.size();
     bool was_quoted = false;
     std::string_view text = bare(cell, was_quoted);
@@ -183,8 +196,12 @@ std::string CsvCells::add(const char* text, const std::uint32_t* bounds, std::in
             continue;
         }
         const std::uint32_t first = bounds[target.source] + 1;
-        if (const char* fault =
-                convert(target, {text + first, bounds[target.source + 1] - first}, line)) {
+        const std::string_view cell(text + first, bounds[target.source + 1] - first);
+        if (target.request.type == MSPROF_CSV_INT &&
+            read_short_integer(cell, target.values<std::int64_t>()[numbers_.size()])) {
+            continue;
+        }
+        if (const char* fault = convert(target, cell, line)) {
             return fmt::format("'{}' {}", label_of(target.request), fault);
         }
     }
