@@ -29,6 +29,7 @@ public:
                 used_ = std::max(used_, layout.sources[i] + 1);
                 greedy_ =
                     (columns[i].flags & MSPROF_CSV_UNQUOTED) != 0 ? layout.sources[i] : greedy_;
+                may_be_ragged_ |= (columns[i].flags & MSPROF_CSV_RAGGED) != 0;
             }
         }
         index_ = {layout.delimiter, line_break, std::min(used_, width_ - 1)};
@@ -100,6 +101,12 @@ private:
         return split_.size() == width_;
     }
 
+    // A short row with no line break after it was cut off.
+    bool is_ragged(std::string_view text, std::string_view row) const {
+        return may_be_ragged_ && used_ < split_.size() && split_.size() < width_ &&
+               row.size() < text.size();
+    }
+
     // Returns how many bytes the row took.
     std::size_t add_irregular(std::string_view text, std::string_view line, const Place& place) {
         const auto size = split_row(text, layout_.delimiter, index_.line_break, split_);
@@ -108,11 +115,16 @@ private:
             trouble_.lost(place, "rows dropped: NUL bytes, so part of the file was zero-filled");
         } else if (!size) {
             trouble_.lost(place, "rows dropped: a quote is never closed");
-        } else if (!fit_width() || !are_quotes_sound(row, line)) {
+        } else if (!(fit_width() || is_ragged(text, row)) || !are_quotes_sound(row, line)) {
             trouble_.lost(place, split_.size() < width_
                                      ? "rows dropped: fewer cells than the header, as if cut off"
                                      : "rows dropped: the cells do not line up with the header");
         } else {
+            if (split_.size() < width_) {
+                trouble_.warn(
+                    place,
+                    "rows have fewer cells than the header, so their values may be misplaced");
+            }
             bounds_.front() = ~std::uint32_t{0};
             for (std::size_t i = 0; i < used_; ++i) {
                 bounds_[i + 1] =
@@ -136,6 +148,7 @@ private:
     std::size_t width_;
     std::size_t used_ = 0; // cells up to the last one asked for
     std::size_t greedy_ = CsvLayout::absent;
+    bool may_be_ragged_ = false;
     CsvIndex index_;
     std::vector<std::uint32_t> bounds_;
     std::vector<std::string_view> split_;

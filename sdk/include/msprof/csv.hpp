@@ -29,6 +29,9 @@ template <class Stored, bool Nullable = false> struct Field {
     // Written without quotes though it may hold commas.
     constexpr Field unquoted() const { return {with(MSPROF_CSV_UNQUOTED)}; }
 
+    // Rows may lack cells after all the columns asked for.
+    constexpr Field ragged() const { return {with(MSPROF_CSV_RAGGED)}; }
+
     constexpr operator msprof_csv_column() const { return column; }
 
     static auto load(const void* values, std::size_t row) {

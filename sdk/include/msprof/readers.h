@@ -88,7 +88,9 @@ enum {
     MSPROF_CSV_NULLABLE = 1,  /* an empty or N/A cell is unknown; otherwise its row is damaged */
     MSPROF_CSV_OPTIONAL = 2,  /* nullable, and the file need not have the column */
     MSPROF_CSV_TIMESTAMP = 4, /* values that a spreadsheet has rounded are damage */
-    MSPROF_CSV_UNQUOTED = 8   /* written bare though it may hold commas: takes any surplus cells */
+    MSPROF_CSV_UNQUOTED = 8,  /* written bare though it may hold commas: takes any surplus cells */
+    MSPROF_CSV_RAGGED =
+        16 /* a short row is only warned of, if it goes past all columns asked for */
 };
 
 typedef struct msprof_csv_column {
