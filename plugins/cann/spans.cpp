@@ -22,26 +22,33 @@ public:
         std::ranges::sort(by_start_);
     }
 
-    void complete(Task& task) const {
+    // The nearest row of that name, if there is one.
+    std::optional<std::size_t> find(Text name, std::int64_t start_ns) const {
+        std::optional<std::size_t> found;
         constexpr std::int64_t rounding_ns = 300; // some files hold times as doubles
         constexpr int most_candidates = 64;
-        auto at = std::ranges::lower_bound(by_start_,
-                                           std::pair(task.start_ns - rounding_ns, std::size_t{0}));
+        auto at =
+            std::ranges::lower_bound(by_start_, std::pair(start_ns - rounding_ns, std::size_t{0}));
         std::int64_t nearest = rounding_ns + 1;
-        for (int tried = 0; tried < most_candidates && at != by_start_.end() &&
-                            at->first < task.start_ns + nearest;
+        for (int tried = 0;
+             tried < most_candidates && at != by_start_.end() && at->first < start_ns + nearest;
              ++at, ++tried) {
             const auto [start, row] = *at;
-            if (names_[row] == task.name) {
-                nearest = std::abs(start - task.start_ns);
-                task.connection = correlations_[row];
-                task.payload_bytes = payloads_[row];
-                task.group_size = group_sizes_[row];
+            if (names_[row] == name) {
+                nearest = std::abs(start - start_ns);
+                found = row;
             }
         }
+        return found;
     }
 
-    bool empty() const { return by_start_.empty(); }
+    [[gnu::always_inline]] void complete(Task& task) const {
+        if (const auto row = by_start_.empty() ? std::nullopt : find(task.name, task.start_ns)) {
+            task.connection = correlations_[*row];
+            task.payload_bytes = payloads_[*row];
+            task.group_size = group_sizes_[*row];
+        }
+    }
 
 private:
     Column<Text> names_;
@@ -78,6 +85,26 @@ struct Totals {
     }
 };
 
+// Texts such as "stream 7", made once for each id.
+class Numbered {
+public:
+    explicit Numbered(const char* prefix) : prefix_(prefix) {}
+
+    Text get(const Context& context, std::int64_t id) {
+        const Text* known = texts_.find(id);
+        return known != nullptr ? *known : make(context, id);
+    }
+
+private:
+    [[gnu::noinline]] Text make(const Context& context, std::int64_t id) {
+        return texts_.emplace(id, known_id(id) ? context.intern(prefix_ + std::to_string(id))
+                                               : Text::null);
+    }
+
+    const char* prefix_;
+    ById<Text> texts_;
+};
+
 // Collects the spans of one thread.
 class SpanMaker {
 public:
@@ -90,29 +117,22 @@ public:
         const NameFacts name = names_.get(context_, task.name, examine_name);
         const CoreFacts core =
             cores_.get(context_, task.core, [&](auto text) { return examine_core(text); });
-        Span span{.name = task.name,
-                  .kind = kind_of(task, name, core),
-                  .start_ns = task.start_ns,
-                  .duration_ns = task.duration_ns,
-                  .step = known_id(task.step),
-                  .correlation = task.connection};
-        if (span.kind == kind::communication) {
-            describe_communication(task, span);
-        } else if (span.kind == kind::compute) {
+        const Text task_kind = kind_of(task, name, core);
+        if (task_kind == kind::communication) {
+            add_communication(task);
+            return;
+        }
+        Span span = span_of(task, task_kind);
+        span.lane = streams_.get(context_, task.stream.value_or(-1));
+        if (task_kind == kind::compute) {
             ++totals_.compute;
             span.type = task.type == Text::null ? inferred_type(task.name) : task.type;
             span.core = core.name;
-            span.lane = numbered(streams_, "stream ", known_id(task.stream));
-            span.block =
-                numbered(blocks_, "", task.blocks == 0 ? std::nullopt : known_id(task.blocks));
+            span.block = task.blocks > 0 ? blocks_.get(context_, *task.blocks) : Text::null;
         } else {
             ++totals_.other;
-            span.lane = numbered(streams_, "stream ", known_id(task.stream));
         }
-        if (span.step && span.kind != kind::other) {
-            extend_step(*span.step, {span.start_ns, span.start_ns + span.duration_ns});
-        }
-        rows_.add(span);
+        finish(span);
     }
 
     void commit(Totals& all) {
@@ -142,7 +162,22 @@ private:
         Text lane;
         Int size;
     };
-    using Numbered = boost::unordered_flat_map<std::int64_t, Text>;
+
+    [[gnu::always_inline]] static Span span_of(const Task& task, Text task_kind) {
+        return {.name = task.name,
+                .kind = task_kind,
+                .start_ns = task.start_ns,
+                .duration_ns = task.duration_ns,
+                .step = known_id(task.step),
+                .correlation = task.connection};
+    }
+
+    [[gnu::always_inline]] void finish(const Span& span) {
+        if (span.step && span.kind != kind::other) {
+            extend_step(*span.step, {span.start_ns, span.start_ns + span.duration_ns});
+        }
+        rows_.add(span);
+    }
 
     static NameFacts examine_name(std::string_view name) {
         return {name.starts_with("hcom_"),
@@ -162,7 +197,7 @@ private:
 
     // Copies are not of kind `copy`: the per-task table leaves them out, and the vendor counts them
     // as free time.
-    static Text kind_of(const Task& task, NameFacts name, CoreFacts core) {
+    [[gnu::always_inline]] static Text kind_of(const Task& task, NameFacts name, CoreFacts core) {
         if (name.is_twin || task.listed == Listed::control) {
             return kind::other;
         }
@@ -175,8 +210,9 @@ private:
         return computes && !is_hccl ? kind::compute : kind::other;
     }
 
-    void describe_communication(const Task& task, Span& span) {
+    [[gnu::noinline]] void add_communication(Task task) {
         ++totals_.communication;
+        Span span = span_of(task, kind::communication);
         const CollectiveName parsed = parse_collective(context_.text(task.name));
         span.name = parsed.name.empty() ? Text::null : context_.intern(parsed.name);
         span.type = collective_types_.get(
@@ -192,6 +228,7 @@ private:
         span.lane = group.lane;
         span.group_size = task.group_size > 0 ? task.group_size : group.size;
         span.bytes = buffer_bytes(context_.text(span.type), task.payload_bytes, span.group_size);
+        finish(span);
     }
 
     Text inferred_type(Text name) {
@@ -200,17 +237,6 @@ private:
             const std::string_view type = type_from_name(text);
             return type.empty() ? name : context_.intern(type);
         });
-    }
-
-    Text numbered(Numbered& known, const char* prefix, Int number) const {
-        if (!number) {
-            return Text::null;
-        }
-        Text& text = known[*number];
-        if (text == Text::null) [[unlikely]] {
-            text = context_.intern(prefix + std::to_string(*number));
-        }
-        return text;
     }
 
     void extend_step(std::int64_t step, Extent extent) {
@@ -240,8 +266,8 @@ private:
     PerText<GroupFacts> groups_;
     PerText<Text> collective_types_;
     PerText<Text> inferred_types_;
-    Numbered streams_;
-    Numbered blocks_;
+    Numbered streams_{"stream "};
+    Numbered blocks_{""};
 };
 
 class TaskReader {
@@ -255,9 +281,9 @@ public:
         namespace column = task_column;
         for (const File& file : files_.files(Kind::tasks)) {
             read_table(file, Listed::operation,
-                       Csv{column::name, column::type, column::core, column::start(capture_, file),
-                           column::duration, column::stream, column::step, column::blocks,
-                           column::device});
+                       Csv{column::name.ragged(), column::type, column::core,
+                           column::start(capture_, file), column::duration, column::stream,
+                           column::step, column::blocks, column::device});
         }
         if (!found("per-task table")) {
             read_serially([&](const TaskVisitor& visit) { read_database_tasks(files_, visit); });
@@ -306,9 +332,7 @@ private:
                     capture_.error(rows.place(row), unsound_times);
                 } else {
                     Task task{listed, name, type, core, start, duration, stream, step, blocks};
-                    if (!links_.empty()) {
-                        links_.complete(task);
-                    }
+                    links_.complete(task);
                     spans.add(task);
                 }
             }

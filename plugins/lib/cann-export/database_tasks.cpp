@@ -8,8 +8,6 @@
 namespace cann {
 namespace {
 
-template <class Value> using ById = boost::unordered_flat_map<std::int64_t, Value>;
-
 // The step in which the framework asked for a task, or else in which the task began.
 class LaunchSteps {
 public:
@@ -29,13 +27,21 @@ public:
                 }
             };
             read_database_operators(database, keep);
-            read_database_calls(database, keep);
+        }
+        if (steps_.size() > 1 && launches_.empty()) {
+            database.read("CANN_API",
+                          Csv{csv::integer("connectionId").optional(), csv::integer("startNs")},
+                          [&](const auto& rows) {
+                              for (const auto [connection, start] : rows) {
+                                  launches_.emplace(connection.value_or(-1), start);
+                              }
+                          });
         }
     }
 
     Int of(const Task& task) const {
-        const auto launch = task.connection ? launches_.find(*task.connection) : launches_.end();
-        return steps_.at(launch == launches_.end() ? task.start_ns : launch->second);
+        const std::int64_t* launch = task.connection ? launches_.find(*task.connection) : nullptr;
+        return steps_.at(launch == nullptr ? task.start_ns : *launch);
     }
 
 private:
@@ -89,12 +95,12 @@ public:
                           .name = type,
                           .stream = stream,
                           .connection = known_id(connection)};
-                if (const auto found = infos.find(id); found != infos.end()) {
+                if (const ComputeInfo* info = infos.find(id)) {
                     task.listed = Listed::compute;
-                    task.name = found->second.name;
-                    task.type = found->second.type;
-                    task.core = found->second.core;
-                    task.blocks = found->second.blocks;
+                    task.name = info->name;
+                    task.type = info->type;
+                    task.core = info->core;
+                    task.blocks = info->blocks;
                 }
                 finish(task, start, end);
             }

@@ -43,7 +43,7 @@ void read_database_operators(Database& database, const HostVisitor& visit) {
     constexpr std::int64_t queue_entry =
         50002; // its connections are to other entries, not to tasks
     constexpr std::int64_t python_frame = 50003;
-    boost::unordered_flat_map<std::int64_t, std::int64_t> connections;
+    ById<std::int64_t> connections;
     database.read("CONNECTION_IDS", Csv{csv::integer("id"), csv::integer("connectionId")},
                   [&](const auto& rows) {
                       for (const auto [id, connection] : rows) {
@@ -51,8 +51,8 @@ void read_database_operators(Database& database, const HostVisitor& visit) {
                       }
                   });
     const auto describe = [&](HostEvent& event, Int type, Int key) {
-        const auto found = key && type != queue_entry ? connections.find(*key) : connections.end();
-        event.connection = found == connections.end() ? std::nullopt : known_id(found->second);
+        const std::int64_t* found = key && type != queue_entry ? connections.find(*key) : nullptr;
+        event.connection = found == nullptr ? std::nullopt : known_id(*found);
         return type != python_frame;
     };
     read_events(database, "PYTORCH_API", describe, visit);

@@ -1,11 +1,10 @@
 // A SQLite export, read with the same column requests and row views as a CSV file.
 #pragma once
 
+#include <cann/by_id.hpp>
 #include <cann/file_names.hpp>
 
 #include <msprof/csv.hpp>
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include <functional>
 #include <memory>
@@ -31,7 +30,7 @@ public:
     }
 
     // A table of ids and names, such as ENUM_API_TYPE.
-    using Names = boost::unordered_flat_map<std::int64_t, Text>;
+    using Names = ById<Text>;
     Names names(const char* table);
 
     const Context& context() const { return context_; }
@@ -57,8 +56,8 @@ private:
 };
 
 inline Text name_of(const Database::Names& names, Int id) {
-    const auto found = id ? names.find(*id) : names.end();
-    return found == names.end() ? Text::null : found->second;
+    const Text* found = id ? names.find(*id) : nullptr;
+    return found == nullptr ? Text::null : *found;
 }
 
 } // namespace cann

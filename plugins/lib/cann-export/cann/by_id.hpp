@@ -1,0 +1,47 @@
+// A map for ids that mostly count up from near zero, as a database's keys and stream numbers do.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace cann {
+
+// Ids in that range index an array, whose size stays in proportion to the number of entries.
+template <class Value> class ById {
+public:
+    const Value* find(std::int64_t id) const {
+        const auto index = static_cast<std::uint64_t>(id);
+        if (index < dense_.size() && dense_[index]) [[likely]] {
+            return &*dense_[index];
+        }
+        const auto found = sparse_.find(id);
+        return found == sparse_.end() ? nullptr : &found->second;
+    }
+
+    // The first value for an id stays.
+    const Value& emplace(std::int64_t id, const Value& value) {
+        if (const Value* known = find(id)) {
+            return *known;
+        }
+        const auto index = static_cast<std::uint64_t>(id);
+        if (index >= 4 * ++size_ + 4096) {
+            return sparse_.emplace(id, value).first->second;
+        }
+        if (index >= dense_.size()) {
+            dense_.resize(index + 64);
+        }
+        return dense_[index].emplace(value);
+    }
+
+    bool empty() const { return size_ == 0; }
+
+private:
+    std::vector<std::optional<Value>> dense_;
+    boost::unordered_flat_map<std::int64_t, Value> sparse_;
+    std::size_t size_ = 0;
+};
+
+} // namespace cann
