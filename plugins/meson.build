@@ -4,7 +4,7 @@ libraries = ['mindspore', 'chrome-trace', 'cann-export', 'analysis']
 
 known_plugins = [
   'ascend-hwts', 'aicpu-minddata', 'aicpu-ops', 'op-shapes', 'step-trace', 'run-info',
-  'gpu-op-type', 'gpu-op-info', 'gpu-cuda-activity', 'gpu-events', 'cpu-ops',
+  'gpu-op-type', 'gpu-op-info', 'gpu-cuda-activity', 'gpu-events', 'gpu-minddata', 'cpu-ops',
   'dynamic-shapes', 'host-info', 'input-pipeline', 'memory-plan', 'cluster-files',
   'kineto',
   'cann', 'cann-counters', 'cann-communication', 'cann-host', 'cann-memory',

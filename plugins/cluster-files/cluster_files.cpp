@@ -1,6 +1,7 @@
 // The summaries that MindSpore writes for each rank of a cluster.
 #include "hccl.hpp"
 
+#include <mindspore/clock.hpp>
 #include <mindspore/json_document.hpp>
 #include <mindspore/layout.hpp>
 #include <msprof/plugin.hpp>
@@ -13,6 +14,7 @@ using cluster_files::Stages;
 constexpr std::string_view step_file = "*_cluster_analyse_*_#.csv";
 constexpr std::string_view hccl_file = "hccl_raw_#.csv";
 constexpr std::string_view flops_file = "flops_summary_#.json";
+constexpr std::string_view settings_file = "profiler_info_#.json";
 
 // The file's computation is the step less its exposed communication. So `compute_ns` includes idle
 // time, and `idle_ns` is unknown, as is the communication that computation hid.
@@ -40,16 +42,20 @@ Stages describe_job(Capture& capture, std::string_view name) {
     const Int stages = mindspore::number_in("#", take_last(name, '_'));
     auto& info = capture.rows(tables::run_info);
     info.add("parallel_strategy", take_last(name, '_'));
-    if (!rank || ranks <= rank) {
-        return {};
-    }
-    info.add("world_size", std::to_string(*ranks));
-    if (stages < 1 || *ranks % *stages != 0) {
+    if (!rank || ranks <= rank || stages < 1 || *ranks % *stages != 0) {
         return {};
     }
     const Stages layout{*stages, *ranks / *stages};
-    info.add("pipeline_stages", std::to_string(layout.count));
-    info.add("pipeline_stage", std::to_string(*rank / layout.size));
+    // What the settings file records is for the run-info plugin to say.
+    const auto file = mindspore::pick(capture, {settings_file});
+    const std::string settings = file ? capture.peek(*file, mindspore::info_limit) : "";
+    if (mindspore::json_scalar(settings, "rank_size").empty()) {
+        info.add("world_size", std::to_string(*ranks));
+    }
+    if (mindspore::json_scalar(settings, "stage_num").empty()) {
+        info.add("pipeline_stages", std::to_string(layout.count));
+        info.add("pipeline_stage", std::to_string(*rank / layout.size));
+    }
     return layout;
 }
 
@@ -125,7 +131,7 @@ struct ClusterFiles {
     }
 
     static void discover(Discovery& found) {
-        mindspore::claim(found, {step_file, hccl_file, flops_file});
+        mindspore::claim(found, {step_file, hccl_file, flops_file}, {.with = {settings_file}});
     }
 
     static void run(Capture& capture) {

@@ -59,6 +59,11 @@ private:
     bool is_joined_ = false;
 };
 
+// The host takes no span that starts or lasts beyond these.
+constexpr bool is_plausible(msprof::Int start_ns, msprof::Int duration_ns) {
+    return start_ns && duration_ns && *start_ns >> 62 == 0 && *duration_ns >> 53 == 0;
+}
+
 // Counts a line as lost. `form` says what it should have looked like.
 [[gnu::cold]] inline void report_line(const msprof::Context& context,
                                       const msprof::LineBatch& lines, std::size_t index,

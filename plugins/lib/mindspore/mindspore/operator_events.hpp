@@ -17,11 +17,6 @@ struct Execution {
     std::string_view thread; // empty if not recorded; lasts as long as the batch
 };
 
-// The host takes no span that starts or lasts beyond these.
-constexpr bool is_plausible(msprof::Int start_ns, msprof::Int duration_ns) {
-    return start_ns && duration_ns && *start_ns >> 62 == 0 && *duration_ns >> 53 == 0;
-}
-
 // Calls visit(execution) for each whole one and reports the others. `scale` is the unit of
 // durations, as in msprof/decimal.hpp. Returns whether all were whole.
 template <class Visit>

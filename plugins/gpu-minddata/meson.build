@@ -1,0 +1,2 @@
+sources = files('gpu_minddata.cpp')
+dependencies = [mindspore_dep]
