@@ -185,6 +185,17 @@ private:
         return true;
     }
 
+    // Two surplus brackets make one element of all that is left of the document.
+    static void reopen_overgrown(std::string_view& text, Slot& slot) {
+        if (slot.elements.size() > slot.suspects.size()) {
+            const std::string_view last(slot.elements.back().data, text.data());
+            if (resynchronise(last, true) != npos) {
+                slot.elements.pop_back();
+                text = last;
+            }
+        }
+    }
+
     void take_elements(const Block& block, std::string_view& text, Slot& slot) {
         const auto here = [&] { return block.at(block.bytes.size() - text.size()); };
         for (;;) {
@@ -193,9 +204,15 @@ private:
                 phase_ = Phase::after;
                 return;
             }
-            const std::size_t next =
-                end == JsonEnd::damaged ? resynchronise(text, block.ends_run) : npos;
-            if (next == npos) {
+            if (block.ends_run && text.empty()) {
+                reopen_overgrown(text, slot);
+            }
+            // An element that never closes may have a surplus bracket, with whole ones after it.
+            const bool never_closes = block.ends_run || text.size() > max_element_bytes;
+            const std::size_t next = end == JsonEnd::damaged || never_closes
+                                         ? resynchronise(text, block.ends_run)
+                                         : npos;
+            if (next == npos || (end != JsonEnd::damaged && next > max_element_bytes)) {
                 break;
             }
             if (!std::exchange(is_discarding_, false)) {

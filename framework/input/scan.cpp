@@ -196,6 +196,10 @@ JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements)
         if (after == nullptr) {
             break;
         }
+        if (after[-1] != '}') { // a surplus bracket has taken it to the end of the array
+            result = JsonEnd::damaged;
+            break;
+        }
         elements.push_back({at, static_cast<std::size_t>(after - at)});
         at = after;
     }
