@@ -337,3 +337,21 @@ def test_zeroed_block_and_cut_gzip_cost_only_the_events_in_them(trace):
     packed = gzip.compress(text, 0)
     report = analyse(trace(packed[: len(packed) // 2], "t.json.gz"), *ALONE, status=3)
     assert 490 <= report.one("kernels")["count"] <= 505
+
+
+@pytest.mark.parametrize("stray", ["{", "[", "}", "]", "{[", "[[["])
+def test_stray_bracket_costs_only_its_event(trace, stray):
+    text = document([kernel(n, n, 1) for n in range(100)])
+    report = analyse(trace(text.replace('"ts": 50,', f'"ts": 50,{stray}')), *ALONE, status=3)
+    assert report.one("kernels")["count"] == 99
+
+
+def test_events_joined_by_broken_brackets_are_reported_lost(trace):
+    text = document([event("python_function", "f", n, 1) for n in range(100)])
+    text = text.replace('"ts": 10,', '"ts": 10,{').replace('"ts": 90,', '"ts": 90},')
+    assert analyse(trace(text), *ALONE, status=3).counter("lost_events") == 1
+
+
+def test_events_after_a_false_end_of_the_array_are_reported_lost(trace):
+    text = document([kernel(n, n, 1) for n in range(9)]).replace("},", "}]},", 1)
+    assert analyse(trace(text), *ALONE, status=3).errors()

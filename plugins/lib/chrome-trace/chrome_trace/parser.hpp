@@ -29,7 +29,10 @@ class Event {
 public:
     Event(Parser& parser, std::string_view text, const Value& object)
         : parser_(parser), text_(text), members_(object) {
-        if (!object.is_object()) [[unlikely]] {
+        // Broken brackets can join many events into one, which must not be passed over unseen.
+        constexpr std::size_t unusual_size = 4096;
+        if (text.size() > unusual_size ? !object.is_whole_object() : !object.is_object())
+            [[unlikely]] {
             repair();
         }
     }

@@ -50,7 +50,7 @@ public:
     // The first member of an object with that key. To get several, use Children.
     Value operator[](std::string_view key) const;
 
-    // Whether this is an object whose members can all be read, up to its closing brace.
+    // Whether this is an object whose members can all be read, with nothing after it.
     bool is_whole_object() const;
 
 private:
@@ -90,6 +90,7 @@ public:
                 continue;
             }
             if (is_closer(lead)) {
+                ends_text_ = at_ + 1 == limit_;
                 return stop(false);
             }
             if (keyed_) {
@@ -122,6 +123,8 @@ public:
     const std::uint32_t* position() const { return value_; }
     Value sibling(const std::uint32_t* position) const { return {text_, position, limit_}; }
     bool broken() const { return broken_; }
+    // The walk has reached the closing bracket, and no token follows that.
+    bool ends_text() const { return ends_text_; }
 
 private:
     static bool is_opener(char c) { return (c | 0x20) == '{'; }
@@ -154,6 +157,7 @@ private:
     bool keyed_ = false;
     bool unskipped_ = false;
     bool broken_ = false;
+    bool ends_text_ = false;
 };
 
 inline Value Value::operator[](std::string_view key) const {
@@ -169,7 +173,7 @@ inline bool Value::is_whole_object() const {
     Children members(*this);
     while (members.next()) {
     }
-    return is_object() && !members.broken();
+    return is_object() && members.ends_text();
 }
 
 } // namespace chrome_trace
