@@ -24,7 +24,7 @@ def executions(path: Path, factor: float) -> pl.LazyFrame:
             pl.col("operator").cast(pl.Categorical),
             pl.col("items").str.strip_chars().str.split(" "),
         )
-        .explode("items")
+        .explode("items", empty_as_null=True)
         .select("operator", start=item[0].cast(pl.Int64), ns=nanoseconds(item[1], factor))
     )
 
