@@ -118,7 +118,9 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     const int scale = is_whole ? 0 : target.request.scale;
     auto number = msprof::scan_decimal(cell, scale);
     if (may_have_decimal_commas_) [[unlikely]] {
-        style_.decimal_point |= number && cell.find('.') != std::string_view::npos;
+        // A spreadsheet may hold long timestamps as text, and then leaves their points alone.
+        style_.decimal_point |= number && cell.find('.') != std::string_view::npos &&
+                                (target.request.flags & MSPROF_CSV_TIMESTAMP) == 0;
         if (!number) {
             number = msprof::scan_decimal(cell, scale, ',');
             style_.decimal_comma |= number.has_value();
