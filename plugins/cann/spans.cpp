@@ -280,6 +280,10 @@ public:
     TaskFacts read() {
         namespace column = task_column;
         for (const File& file : files_.files(Kind::tasks)) {
+            if (capture_.peek(file, 1).empty()) {
+                capture_.error(file, "the file is empty or cannot be read");
+                continue;
+            }
             read_table(file, Listed::operation,
                        Csv{column::name.ragged(), column::type, column::core,
                            column::start(capture_, file), column::duration, column::stream,

@@ -151,7 +151,9 @@ void add_stored_types(Export& files) {
                      csv::micros("Max Time(us)").optional()};
     files.read(Kind::op_statistic, format, [&](const auto& rows) {
         for (const auto [device, type, core, count, total, shortest, longest] : rows) {
-            if (!files.owns(device)) {
+            const bool is_added_sum =
+                core == Text::null && lower_case(capture.text(type)) == "total";
+            if (!files.owns(device) || is_added_sum) {
                 continue;
             }
             Stored& stored = types[capture.text(type)];

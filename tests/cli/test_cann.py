@@ -301,6 +301,21 @@ def test_a_short_row_is_kept_with_a_warning_unless_the_file_ends_in_it(tmp_path)
     assert report.one("diagnostics", severity="warning")["position"] == 2
 
 
+def test_an_empty_table_is_an_error_and_yields_to_the_timeline(tmp_path):
+    put(exported(tmp_path, "timeline").with_name("kernel_details.csv"))
+    assert types(read(tmp_path, status=3)) == ANSWER["types"]
+
+
+def test_a_damaged_row_is_reported_once(tmp_path):
+    path = put(tmp_path / "kernel_details.csv", table(TASKS[:9])[:-200])
+    assert [row["count"] for row in read(path, status=3).errors()] == [1]
+
+
+def test_a_spreadsheet_leaves_the_point_in_timestamps_that_end_in_a_tab(tmp_path):
+    text = SHORT_HEADER.replace(",", ";") + "a;Add;AI_CORE;1736408883704643.212\t;5,25\n"
+    assert types(read(put(tmp_path / "kernel_details.csv", text))) == {"Add": 5250}
+
+
 def test_absurd_times_cost_only_their_rows(tmp_path):
     rows = "a,Add,AI_CORE,10,5\nb,Add,AI_CORE,20,-1\nc,Add,AI_CORE,9223372036854775.807,9\n"
     report = read(put(tmp_path / "kernel_details.csv", SHORT_HEADER + rows), "cann*", status=3)

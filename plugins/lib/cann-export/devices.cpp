@@ -27,44 +27,44 @@ std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view 
     return numbers;
 }
 
-// Adds one column's values in the whole lines of `text`. False if any is not a number.
+// Adds one column's values in the lines that begin in `text`. False if quotes hide where it is.
 bool sample_lines(std::string_view text, std::size_t column, Devices& devices) {
     take_first(text, '\n');
-    take_last(text, '\n');
     while (!text.empty()) {
         std::string_view line = take_first(text, '\n');
         for (std::size_t skipped = 0; skipped < column; ++skipped) {
-            take_first(line, ',');
+            if (take_first(line, ',').starts_with('"')) {
+                return false;
+            }
         }
         const Int device = parse_digits(trim(take_first(line, ',')));
-        if (!device) {
-            return false;
+        if (device && !line.empty()) { // else the cell may have been cut
+            devices.insert(*device);
         }
-        devices.insert(*device);
     }
     return true;
 }
 
-// The device of a large table as the vendor writes it, if lines from end to end agree on one. This
-// spares a pass over the whole file; the reader of the tasks reports any row that proves it wrong.
+// The device of a table as the vendor writes it, if lines from end to end agree on one. This spares
+// a pass over the whole file; the reader of the tasks reports any row that proves it wrong.
 Int sample_device(const File& file, std::string_view head) {
-    constexpr std::uint64_t stretches = 8;
     const std::string_view header = head.substr(0, head.find('\n'));
     const std::size_t at = header.find("Device_id,");
-    if (at == std::string_view::npos || file.size < 16 * window || file.path.ends_with(".gz")) {
+    if (at == std::string_view::npos || file.path.ends_with(".gz")) {
         return std::nullopt;
     }
     const auto column = static_cast<std::size_t>(std::ranges::count(header.substr(0, at), ','));
+    const std::uint64_t gaps = file.size <= 16 * window ? 0 : 8;
+    std::string bytes(gaps == 0 ? file.size : window, '\0');
     const auto close = [](std::FILE* open) { (void)std::fclose(open); };
     const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.path.data(), "rb"),
                                                              close);
     Devices devices;
-    std::array<char, window> bytes{};
-    for (std::uint64_t index = 0; index <= stretches; ++index) {
-        const auto offset = static_cast<long>((file.size - window) * index / stretches);
+    for (std::uint64_t index = 0; index <= gaps; ++index) {
+        const auto offset = static_cast<long>(index == 0 ? 0 : (file.size - window) * index / gaps);
         if (!stream || std::fseek(stream.get(), offset, SEEK_SET) != 0 ||
-            std::fread(bytes.data(), window, 1, stream.get()) != 1 ||
-            !sample_lines({bytes.data(), window}, column, devices)) {
+            std::fread(bytes.data(), bytes.size(), 1, stream.get()) != 1 ||
+            !sample_lines(bytes, column, devices)) {
             return std::nullopt;
         }
     }
@@ -96,7 +96,7 @@ void add_from_table(const Context& context, const File& file, bool expects_sever
     }
     // The second column is there to tell the header from a title.
     const Csv format{csv::integer("Device_id").optional(),
-                     csv::string("Name|Op Name|kernel_name|OP Type|Computing").nullable()};
+                     csv::string("Name|Op Name|kernel_name|OP Type|Computing").nullable().ragged()};
     context.read(file, format, collect_into(devices));
 }
 
