@@ -5,6 +5,7 @@
 #include "cli/outputs.hpp"
 #include "graph/graph.hpp"
 #include "report/report_json.hpp"
+#include "terminal/progress.hpp"
 
 #include <fmt/core.h>
 
@@ -130,7 +131,9 @@ void Analysis::run_captures(const std::vector<std::size_t>& numbers,
                  },
              .done = [&done, number](const Partial& result) { done(number, result); }});
     }
-    supervisor_.wait();
+    ProgressBar progress;
+    supervisor_.wait(
+        [&](std::uint64_t read, std::uint64_t total) { progress.update(read, total); });
 }
 
 Report Analysis::run() {

@@ -7,6 +7,7 @@
 #include <msprof/text.hpp>
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -57,6 +58,22 @@ void export_plugin_files(const Report& report, const Names& formats, OutputFolde
     }
 }
 
+void name_files(const OutputOptions& options, Screen& screen) {
+    if (options.folder.empty()) {
+        screen.fact("Next", "add -o DIR for a page to explore, report.html", Style::faint);
+        return;
+    }
+    const std::map<std::string, std::string> files{
+        {"csv", "*.csv"}, {"sqlite", "report.db"}, {"trace", "trace.json.gz"}};
+    Names others{"report.json"};
+    for (const std::string& format : std::set(options.exports.begin(), options.exports.end())) {
+        others.push_back(files.contains(format) ? files.at(format) : format + '/');
+    }
+    screen.path("Wrote",
+                options.folder + (options.folder.ends_with('/') ? "" : "/") + "report.html");
+    screen.fact("", "and beside it " + join(others));
+}
+
 } // namespace
 
 Demand demand_of(const OutputOptions& options) {
@@ -90,7 +107,8 @@ std::unique_ptr<OutputFolder> open_output(const OutputOptions& options) {
     return options.folder.empty() ? nullptr : std::make_unique<OutputFolder>(options.folder);
 }
 
-ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFolder* folder) {
+ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFolder* folder,
+                   void (*summary)(const Report&, Screen&)) {
     if (folder != nullptr) {
         write_file(*folder, "report.json",
                    [&](const Sink& sink) { write_report_json(report, sink); });
@@ -105,6 +123,11 @@ ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFol
     }
     if (options.json) {
         write_report_json(report, write_standard_output);
+    } else {
+        Screen screen(Terminal::on(STDOUT_FILENO));
+        summary(report, screen);
+        name_files(options, screen);
+        write_standard_output(screen.text());
     }
     return status_of(report);
 }

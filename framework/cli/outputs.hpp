@@ -5,6 +5,7 @@
 #include "cli/options.hpp"
 #include "graph/plan.hpp"
 #include "report/output_folder.hpp"
+#include "terminal/summary.hpp"
 
 namespace host {
 
@@ -22,7 +23,9 @@ bool needs_only_summaries(std::string_view format);
 // early.
 std::unique_ptr<OutputFolder> open_output(const OutputOptions& options);
 
-ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFolder* folder);
+// Writes the files, then prints the JSON or what `summary` makes of the report.
+ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFolder* folder,
+                   void (*summary)(const Report&, Screen&) = summarise);
 
 // The exit status for a report. For an incomplete one, also says on standard error what went wrong.
 ExitStatus status_of(const Report& report);
