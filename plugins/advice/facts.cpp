@@ -113,7 +113,8 @@ void Facts::read_steps() {
             steps.push_back({*numbers[row], totals[row], intervals[row]});
         }
     }
-    std::ranges::stable_sort(steps, {}, &Step::number);
+    std::ranges::sort(steps, {},
+                      [](const Step& step) { return std::pair(step.number, step.total); });
     steps.erase(steps.begin(), steps.begin() + (steps.empty() ? 0 : 1));
     for (const Step& step : steps) {
         accumulate(steps_total, step.total);

@@ -57,6 +57,7 @@ struct Intervals {
 // By the median, so that a checkpoint now and then is left to the rule for outlier steps.
 Intervals step_intervals(const Facts& facts) {
     std::vector<std::int64_t> intervals;
+    intervals.reserve(facts.steps.size());
     for (const Step& step : facts.steps) {
         intervals.push_back(std::min(bounded(step.interval.value_or(0)), step.total));
     }
@@ -300,6 +301,7 @@ Verdict outlier_steps(const Facts& facts) {
     constexpr std::size_t least_steps = 4;
     constexpr std::int64_t deviations = 6; // so that steps which always vary are no outliers
     std::vector<std::int64_t> times;
+    times.reserve(facts.steps.size());
     for (const Step& step : facts.steps) {
         times.push_back(step.total);
     }

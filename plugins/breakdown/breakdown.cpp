@@ -200,7 +200,9 @@ public:
             all.take(activity);
         }
         add_steps(capture, all, numbered ? numbered_steps : steps_by_time(capture, all, window));
-        add_row(capture, std::nullopt, window.start, add_timeline(capture, all, window));
+        add_row(capture, std::nullopt, window.start,
+                capture.is_wanted(tables::timeline.name()) ? add_timeline(capture, all, window)
+                                                           : all.divide(window));
     }
 
 private:

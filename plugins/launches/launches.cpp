@@ -151,7 +151,7 @@ private:
     void add_launch(const HostSpan& call, std::span<const Task> tasks) {
         const Launch launch(call, tasks);
         const bool is_slow = launch.host > slow_call_;
-        const bool is_short = !is_slow && launch.device < launch.host;
+        const bool is_short = launch.device < launch.host;
         CallTotals& sum = by_call_[call.name];
         sum.add(launch);
         sum.tasks += std::ssize(tasks);
@@ -161,7 +161,7 @@ private:
         sum.short_count += is_short ? 1 : 0;
         sum.slow_count += is_slow ? 1 : 0;
         sum.delayed_count += launch.delay > long_delay_ ? 1 : 0;
-        if (is_short && tasks.size() == 1 && tasks.front().kind == kind::compute) {
+        if (is_short && !is_slow && tasks.size() == 1 && tasks.front().kind == kind::compute) {
             by_short_kernel_[tasks.front().name].add(launch);
         }
     }
