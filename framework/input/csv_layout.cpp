@@ -134,11 +134,16 @@ std::optional<std::size_t> split_row(std::string_view text, char delimiter, char
 std::string decode(std::string_view cell) {
     bool was_quoted = false;
     cell = bare(cell, was_quoted);
-    std::string text;
-    for (std::size_t at = 0; at < cell.size(); ++at) {
-        text += cell[at];
-        at += was_quoted && cell.substr(at).starts_with("\"\"") ? 1 : 0;
+    std::string text(cell);
+    char* kept = text.data();
+    bool follows_quote = false; // the second of a pair is dropped
+    for (const char c : cell) {
+        const bool is_quote = was_quoted && c == '"';
+        *kept = c;
+        kept += is_quote && follows_quote ? 0 : 1;
+        follows_quote = is_quote && !follows_quote;
     }
+    text.resize(static_cast<std::size_t>(kept - text.data()));
     return text;
 }
 
