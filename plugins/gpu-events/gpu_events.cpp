@@ -40,7 +40,7 @@ public:
         }
         mindspore::Fields fields(trim(line.substr(prefix_.size())), ';');
         const Int start = fields.next_integer();
-        const Int duration = parse_decimal(fields.next_word(), microseconds);
+        const Int duration = fields.next_decimal(microseconds);
         if (!fields.at_end() || !mindspore::is_plausible(start, duration)) {
             return false;
         }

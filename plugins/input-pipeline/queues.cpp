@@ -11,34 +11,32 @@ using msprof::LineBatch;
 // The first three are the values of `extra` on a line of kind 0.
 enum Measure : std::uint8_t { wait, push, total, fill };
 
+// A line: "kind extra batch value [stamp]".
 struct Reading {
-    std::int64_t batch;
-    std::int64_t value; // nanoseconds or a fill level
-    std::int64_t capacity;
-    Int stamp_ms;
-    Measure measure;
-};
+    std::int64_t stamp_ms = -1;
+    std::uint32_t batch = 0;
+    std::uint32_t value = 0; // milliseconds or a fill level
+    std::uint32_t capacity = 0;
+    Measure measure = fill;
 
-// "kind extra batch value [stamp]"
-std::optional<Reading> parse_reading(std::string_view line, bool may_be_cut) {
-    constexpr std::int64_t limit = std::int64_t{1} << 32;
-    mindspore::Fields fields(line);
-    const Int kind = fields.next_integer();
-    const Int extra = fields.next_integer();
-    const Int batch = fields.next_integer();
-    const Int value = fields.next_integer();
-    const bool stamped = !fields.at_end();
-    const Int stamp = stamped ? fields.next_integer() : std::nullopt;
-    if (!kind || !extra || !batch || !value || !fields.at_end() || *kind > 1 ||
-        (*kind == 0 && *extra > total) || std::max({*extra, *batch, *value}) >= limit ||
-        (stamped ? !stamp : may_be_cut)) {
-        return std::nullopt;
+    // A line that may be cut counts if the cut can only have cost its stamp.
+    bool parse(std::string_view line, bool may_be_cut) {
+        mindspore::Fields fields(line);
+        const std::int64_t kind = fields.next_integer().value_or(-1);
+        const std::int64_t extra = fields.next_integer().value_or(-1);
+        const std::int64_t number = fields.next_integer().value_or(-1);
+        const std::int64_t amount = fields.next_integer().value_or(-1);
+        const bool stamped = !fields.at_end();
+        const std::int64_t stamp = stamped ? fields.next_integer().value_or(-1) : -1;
+        stamp_ms = kind == 1 && !may_be_cut ? stamp : -1;
+        batch = static_cast<std::uint32_t>(number);
+        value = static_cast<std::uint32_t>(amount);
+        capacity = kind == 1 ? static_cast<std::uint32_t>(extra) : 0;
+        measure = kind == 1 ? fill : static_cast<Measure>(extra & 3);
+        return fields.at_end() && (kind == 1 || (kind == 0 && extra <= total)) &&
+               (extra | number | amount) >> 32 == 0 && (stamped ? stamp >= 0 : !may_be_cut);
     }
-    if (*kind == 1) {
-        return Reading{*batch, *value, *extra, may_be_cut ? std::nullopt : stamp, fill};
-    }
-    return Reading{*batch, *value * 1'000'000, 0, std::nullopt, static_cast<Measure>(*extra)};
-}
+};
 
 // Gathers the lines about one batch, which are adjacent.
 class BatchAssembler {
@@ -52,13 +50,14 @@ public:
             finish();
             batch_ = reading.batch;
         }
-        values_[reading.measure] = reading.value;
+        values_[reading.measure] =
+            reading.value * std::int64_t{reading.measure == fill ? 1 : 1'000'000};
         if (reading.capacity > 0) {
-            queue_.capacity = std::max(queue_.capacity.value_or(0), reading.capacity);
+            queue_.capacity = std::max(queue_.capacity, Int(reading.capacity));
             queue_.full = queue_.full.value_or(0) + (reading.value >= reading.capacity ? 1 : 0);
         }
-        if (reading.stamp_ms) {
-            queue_.stamps_ms.push_back(*reading.stamp_ms);
+        if (reading.stamp_ms >= 0) {
+            queue_.stamps_ms.push_back(reading.stamp_ms);
         }
     }
 
@@ -108,9 +107,8 @@ Queue read_host_queue(msprof::Capture& capture, const msprof::File& file, const 
         [&](std::vector<Reading>& readings, const LineBatch& lines) {
             readings.clear();
             for (std::size_t i = 0; i < lines.size(); ++i) {
-                if (const auto reading = parse_reading(lines[i], lines.is_open(i))) {
-                    readings.push_back(*reading);
-                } else {
+                if (!readings.emplace_back().parse(lines[i], lines.is_open(i))) {
+                    readings.pop_back();
                     mindspore::report_line(capture, lines, i, "kind extra batch value [stamp]");
                 }
             }

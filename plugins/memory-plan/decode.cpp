@@ -103,7 +103,21 @@ private:
         }
     }
 
+    // Counting first is far cheaper than growing the lists.
+    static void make_room(Graph& graph, pbf_reader message) {
+        std::size_t tensors = 0;
+        try {
+            for (; message.next(); message.skip()) {
+                tensors += message.tag_and_type() == bytes(4) ? 1 : 0;
+            }
+        } catch (const protozero::exception&) { // NOLINT(bugprone-empty-catch): fill reports it
+        }
+        graph.tensors.reserve(tensors);
+        graph.writes.reserve(tensors);
+    }
+
     void fill(Graph& graph, pbf_reader message) {
+        make_room(graph, message);
         std::int64_t total = 0; // bounds every sum of sizes
         while (next(message)) {
             switch (message.tag_and_type()) {

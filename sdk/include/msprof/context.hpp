@@ -37,17 +37,20 @@ struct Place : msprof_place {
 // One file, or slices to be read as one.
 class Source {
 public:
-    Source(const File& file) : paths_{file.path.data()} {}
+    Source(const File& file) : paths_{file.path.data()}, stored_size_(file.size) {}
     Source(const std::vector<File>& slices) {
         for (const File& slice : slices) {
             paths_.push_back(slice.path.data());
+            stored_size_ += slice.size;
         }
     }
 
     operator msprof_source() const { return {paths_.data(), paths_.size()}; }
+    std::uint64_t stored_size() const { return stored_size_; }
 
 private:
     std::vector<const char*> paths_;
+    std::uint64_t stored_size_ = 0;
 };
 
 namespace detail {

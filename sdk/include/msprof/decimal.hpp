@@ -28,6 +28,13 @@ inline constexpr std::uint64_t int_max = std::numeric_limits<std::int64_t>::max(
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+// The number whose eight digits are the bytes of `word`: neighbours add up to pairs, fours and all.
+constexpr std::uint64_t add_up_digits(std::uint64_t word) {
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+    return (word * 10'000 + (word >> 32)) & 0xFFFFFFFF;
+}
+
 // Appends the leading digits of [at, end) to `value`, which wraps beyond 19 digits.
 inline const char* take_digits(const char* at, const char* end, std::uint64_t& value) {
     static_assert(std::endian::native == std::endian::little);
@@ -38,10 +45,7 @@ inline const char* take_digits(const char* at, const char* end, std::uint64_t& v
         if ((((word + 0x46 * ones) | (word - '0' * ones)) & (0x80 * ones)) != 0) {
             break;
         }
-        word -= '0' * ones; // then add up neighbours: digits to pairs to fours to all eight
-        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-        value = value * 100'000'000 + ((word * 10'000 + (word >> 32)) & 0xFFFFFFFF);
+        value = value * 100'000'000 + add_up_digits(word - '0' * ones);
     }
     for (; at != end && is_digit(*at); ++at) {
         value = value * 10 + static_cast<unsigned>(*at - '0');
@@ -144,19 +148,6 @@ inline std::optional<Decimal> scan_decimal(std::string_view text, int scale, cha
 inline std::optional<std::int64_t> parse_decimal(std::string_view text, int scale) {
     const auto number = scan_decimal(text, scale);
     return number ? std::optional(number->value) : std::nullopt;
-}
-
-// Removes the digits that `text` begins with and returns their value. Empty, with nothing removed,
-// if there are none or they do not fit. It finds a field's end and converts it in one pass.
-inline std::optional<std::int64_t> take_integer(std::string_view& text) {
-    std::uint64_t value = 0;
-    const auto size = static_cast<std::size_t>(
-        detail::take_digits(text.data(), text.data() + text.size(), value) - text.data());
-    if (size == 0 || size > 19 || value > detail::int_max) {
-        return std::nullopt;
-    }
-    text.remove_prefix(size);
-    return static_cast<std::int64_t>(value);
 }
 
 // A whole number in any notation: "1200", "1200.0" and "1.2e3" are equal.

@@ -53,6 +53,7 @@ struct Records {
 inline std::optional<std::string> read_bytes(const Context& context, const Source& source,
                                              std::size_t limit = std::size_t{1} << 30) {
     std::string bytes;
+    bytes.reserve(source.stored_size() <= limit ? source.stored_size() : 0);
     bool fits = true;
     const bool whole = context.read(source, Records{1}, [&](const RecordBatch& batch) {
         if (fits && bytes.size() + batch.size() > limit) {

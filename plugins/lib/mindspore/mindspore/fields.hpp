@@ -9,52 +9,97 @@
 
 namespace mindspore {
 
-// A cursor over fields that blanks separate, or blanks and one other character.
+// A cursor over fields that blanks separate, or blanks and one other character. The text must be
+// part of a batch's line, since it reads eight bytes at a time.
 class Fields {
 public:
-    explicit Fields(std::string_view line, char separator = ' ')
-        : rest_(line), separator_(separator) {}
+    explicit Fields(std::string_view text, char separator = ' ')
+        : at_(text.data()), end_(at_ + text.size()), separator_(separator) {}
 
-    bool at_end() const { return rest_.empty(); }
+    bool at_end() const { return at_ == end_; }
 
     // Whether the last field was followed by the separator, not merely by a blank.
     bool is_joined() const { return is_joined_; }
 
-    std::string_view next_word() {
-        std::size_t size = 0;
-        while (size < rest_.size() && !ends_field(rest_[size])) {
-            ++size;
+    [[gnu::always_inline]] std::string_view next_word() {
+        const char* const first = at_;
+        while (!at_field_end()) {
+            ++at_;
         }
-        const std::string_view word = rest_.substr(0, size);
-        rest_.remove_prefix(size);
+        const std::string_view word(first, at_);
         skip_gap();
         return word;
     }
 
     // Plain digits only, so that a time which a spreadsheet has rounded is refused.
-    msprof::Int next_integer() {
-        const msprof::Int value = msprof::take_integer(rest_);
-        if (!rest_.empty() && !ends_field(rest_.front())) [[unlikely]] {
+    [[gnu::always_inline]] msprof::Int next_integer() {
+        std::uint64_t value = 0;
+        const char* const first = std::exchange(at_, msprof::detail::take_digits(at_, end_, value));
+        const std::ptrdiff_t size = at_ - first;
+        if (!at_field_end() || size == 0 || size > 19 || value >> 63 != 0) [[unlikely]] {
             next_word();
             return std::nullopt;
         }
         skip_gap();
-        return value;
+        return static_cast<std::int64_t>(value);
+    }
+
+    // As msprof::parse_decimal, for a scale of up to 8.
+    [[gnu::always_inline]] msprof::Int next_decimal(std::size_t scale) {
+        const char* const first = at_;
+        std::uint64_t value = 0;
+        const std::size_t whole = take_digits(value);
+        std::size_t fraction = 0;
+        if (!at_end() && *at_ == '.') {
+            ++at_;
+            fraction = take_digits(value);
+        }
+        if (!at_field_end() || whole == 0 || fraction > scale) [[unlikely]] {
+            at_ = first;
+            return msprof::parse_decimal(next_word(), static_cast<int>(scale));
+        }
+        skip_gap();
+        return static_cast<std::int64_t>(value * powers_of_ten[scale - fraction]);
     }
 
 private:
-    bool ends_field(char c) const { return c == separator_ || c == ' ' || c == '\t'; }
+    static constexpr std::array<std::uint64_t, 9> powers_of_ten{
+        1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
 
-    void skip_gap() {
+    // Appends up to eight digits to `value` and counts them. Durations vary in width, unlike times
+    // and counters, so this has no branch to mispredict.
+    [[gnu::always_inline]] std::size_t take_digits(std::uint64_t& value) {
+        constexpr std::uint64_t ones = 0x0101010101010101;
+        const std::uint64_t word = msprof::load<std::uint64_t>(at_, 0) ^ ('0' * ones);
+        const std::uint64_t others = ((word + 0x76 * ones) | word) & (0x80 * ones);
+        const auto size = std::min<std::size_t>(std::countr_zero(others) / 8, end_ - at_);
+        const std::size_t half_shift = 32 - 4 * size; // a shift by 64 would be undefined
+        value = value * powers_of_ten[size] +
+                msprof::detail::add_up_digits(word << half_shift << half_shift);
+        at_ += size;
+        return size;
+    }
+
+    bool at_field_end() const {
+        return at_end() || *at_ == ' ' || *at_ == separator_ || *at_ == '\t';
+    }
+
+    // From the end of one field to the start of the next.
+    [[gnu::always_inline]] void skip_gap() {
+        if (end_ - at_ >= 2 && at_[1] >= '0' && at_[1] <= '9') [[likely]] {
+            is_joined_ = *at_++ > ' ';
+            return;
+        }
         is_joined_ = false;
-        for (; !rest_.empty() && ends_field(rest_.front()); rest_.remove_prefix(1)) {
-            if (rest_.front() > ' ' && std::exchange(is_joined_, true)) {
+        for (; !at_end() && at_field_end(); ++at_) {
+            if (*at_ > ' ' && std::exchange(is_joined_, true)) {
                 return; // an empty field follows
             }
         }
     }
 
-    std::string_view rest_;
+    const char* at_;
+    const char* end_;
     char separator_;
     bool is_joined_ = false;
 };

@@ -43,7 +43,7 @@ bool parse_executions(const msprof::Context& context, const msprof::LineBatch& l
         while (!items.at_end()) {
             const msprof::Int start = items.next_integer();
             const msprof::Int duration =
-                items.is_joined() ? msprof::parse_decimal(items.next_word(), scale) : std::nullopt;
+                items.is_joined() ? items.next_decimal(scale) : std::nullopt;
             execution.thread = items.is_joined() ? items.next_word() : "";
             if (items.is_joined() || !is_plausible(start, duration) ||
                 (items.at_end() && lines.is_open(i))) [[unlikely]] {
