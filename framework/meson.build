@@ -49,6 +49,7 @@ framework_sources = files(
   'merge/outcome.cpp',
   'merge/partial.cpp',
   'merge/rows_codec.cpp',
+  'merge/shards.cpp',
   'report/formatting.cpp',
   'report/output_folder.cpp',
   'report/report.cpp',
@@ -71,7 +72,8 @@ framework_sources = files(
   'cli/outputs.cpp',
   'cli/plugin_commands.cpp',
   'cli/report_commands.cpp',
-  'cli/shard_commands.cpp',
+  'cli/merge_command.cpp',
+  'cli/shard_command.cpp',
   'cli/slurm_command.cpp',
 )
 

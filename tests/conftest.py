@@ -18,3 +18,11 @@ def corpus():
             pytest.fail(message)
         pytest.skip(message)
     return folder
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """Arguments that enable only the test reader of sheet.csv."""
+    from support.sheets import install
+
+    return ["--plugin-path", install(tmp_path / "plugins", "sheet"), "--plugins", "sheet"]

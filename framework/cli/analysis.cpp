@@ -138,9 +138,7 @@ void Analysis::run_captures(const std::vector<std::size_t>& numbers,
 
 Report Analysis::run() {
     Merger merger(plan_, ranks_, report_);
-    for (auto& [table, rows] : job_wide_) {
-        merger.add_job_wide(table, std::move(rows));
-    }
+    merger.add_job_wide(job_wide_);
     std::vector<std::size_t> all(captures_.size());
     std::iota(all.begin(), all.end(), 0);
     run_captures(all, [&](std::size_t number, const Partial& result) {

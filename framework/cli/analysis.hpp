@@ -16,7 +16,7 @@ public:
     const std::vector<Capture>& captures() const { return captures_; }
     // Rows of `diagnostics` and `plugin_runs` from before any capture was read.
     const Tables& job_wide() const { return job_wide_; }
-    const StringPool& strings() const { return *report_.strings; }
+    const std::shared_ptr<StringPool>& strings() const { return report_.strings; }
 
     // Runs the plugins on some captures, handing over each result as it comes.
     void run_captures(const std::vector<std::size_t>& numbers,

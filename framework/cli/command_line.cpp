@@ -147,7 +147,8 @@ private:
                   ->excludes(isolate),
               app.add_option("-j,--jobs", running.threads, "Threads in all; default: every core")
                   ->type_name("N")
-                  ->check(CLI::Range(1U, 4096U).description("")),
+                  ->check(CLI::Range(1U, 4096U).description(""))
+                  ->each([this](const std::string&) { options_.has_threads = true; }),
               app.add_option_function<double>(
                      "--timeout", [&](double seconds) { running.timeout = Seconds(seconds); },
                      "For each plugin and capture; default: 1800")

@@ -20,6 +20,7 @@ struct Options {
     Names inputs; // or parts, or the reports of `query` and `diff`
     SelectionFlags selection;
     RunSettings running;
+    bool has_threads = false; // -j was given
     std::string ranks;
     OutputOptions output;
 

@@ -25,8 +25,10 @@ void add_run(Table& runs, StringPool& strings, std::string_view plugin, std::str
 Merger::Merger(const Plan& plan, RankFilter ranks, Report& report)
     : plan_(plan), ranks_(std::move(ranks)), report_(report) {}
 
-void Merger::add_job_wide(const std::string& table, Table rows) {
-    report_.tables[table].append(std::move(rows));
+void Merger::add_job_wide(const Tables& tables) {
+    for (const auto& [name, rows] : tables) {
+        report_.tables[name].append(rows.view());
+    }
 }
 
 void Merger::take_frames(const Manifest& plugin, const Partial& result, Assembled& into) const {

@@ -14,7 +14,7 @@ public:
     Merger(const Plan& plan, RankFilter ranks, Report& report);
 
     // Rows of `diagnostics` or `plugin_runs` that concern no one capture.
-    void add_job_wide(const std::string& table, Table rows);
+    void add_job_wide(const Tables& tables);
 
     // `number` breaks ties in the order of captures. Throws, changing nothing, if `result` is
     // damaged.
