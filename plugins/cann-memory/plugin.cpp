@@ -57,6 +57,10 @@ public:
     explicit MemoryReader(Capture& capture) : capture_(capture), files_(capture) {}
 
     void add_samples() {
+        PerText<int> coverages;
+        int widest = -1;
+        Text followed = Text::null;
+        std::vector<Sample> samples;
         read(Kind::memory_record,
              Csv{csv_device, csv::text("Component"), csv::micros("Timestamp(us)").timestamp(),
                  csv::real("Total Allocated(MB)|Total Allocated(KB)").optional(),
@@ -66,17 +70,23 @@ public:
                  csv::real("totalAllocated").optional(), csv::real("totalReserved").optional()},
              [&](const auto& row, Units units) {
                  const auto [device, component, time, allocated, reserved] = row;
-                 samples_[capture_.text(component)].push_back(
-                     {time, to_bytes(allocated, units.total), to_bytes(reserved, units.total)});
+                 const int covered = coverages.get(capture_, component, coverage);
+                 if (covered > widest) {
+                     widest = covered;
+                     followed = component;
+                     samples.clear();
+                 }
+                 if (component == followed) {
+                     samples.push_back({time,
+                                        to_bytes(allocated, units.total).value_or(MSPROF_NULL_INT),
+                                        to_bytes(reserved, units.total).value_or(MSPROF_NULL_INT)});
+                 }
              });
-        const auto widest = std::ranges::max_element(
-            samples_, {}, [](const auto& entry) { return coverage(entry.first); });
-        if (widest == samples_.end()) {
-            return;
+        if (!std::ranges::is_sorted(samples, {}, &Sample::time_ns)) {
+            std::ranges::stable_sort(samples, {}, &Sample::time_ns);
         }
-        std::ranges::stable_sort(widest->second, {}, &Sample::time_ns);
         auto& rows = capture_.rows(tables::memory_samples);
-        for (const Sample& sample : widest->second) {
+        for (const Sample& sample : samples) {
             rows.add(sample.time_ns, sample.allocated, sample.reserved);
         }
     }
@@ -152,8 +162,8 @@ private:
     };
     struct Sample {
         std::int64_t time_ns;
-        Int allocated;
-        Int reserved;
+        std::int64_t allocated; // as a table stores them
+        std::int64_t reserved;
     };
 
     // The components overlap, so only the one that covers most is used: "PTA+GE" is the sum of the
@@ -200,7 +210,6 @@ private:
     Capture& capture_;
     Export files_;
     PerText<bool> owned_;
-    std::map<std::string_view, std::vector<Sample>> samples_; // by component
 };
 
 struct CannMemory {

@@ -37,10 +37,10 @@ std::string_view without_digits(std::string_view text) {
 
 csv::Field<std::int64_t> task_column::start(const Context& context, const File& file) {
     const char* const names = "Start Time(us)|Task Start Time(us)|Task Start Time|Start Time";
-    const std::vector<std::string> header = CsvColumns{{name, duration}}.header(context, file);
-    const bool has_no_unit = std::ranges::any_of(header, [](const std::string& column) {
-        return lower_case(column).ends_with("start time");
-    });
+    const std::string head = lower_case(context.peek(file, 4096));
+    const bool has_no_unit = head.find("start time") != std::string::npos &&
+                             head.find("start time(") == std::string::npos &&
+                             head.find("start time (") == std::string::npos;
     if (has_no_unit && starts_are_nanoseconds(context, file)) {
         context.note(file,
                      "the start times have no unit; their spacing shows them to be nanoseconds");
