@@ -43,6 +43,14 @@ private:
         return rank && run_.captures.size() > 1 ? fmt::format(" on rank {}", *rank) : "";
     }
 
+    // Says so where only some of the ranks have the figure.
+    std::string per_rank(std::int64_t captures) const {
+        if (captures < std::ssize(run_.captures)) {
+            return fmt::format(" per rank, on {} of {}", captures, run_.captures.size());
+        }
+        return captures > 1 ? " per rank" : "";
+    }
+
     void breakdown() {
         const View table = view("breakdown");
         const RowNumbers whole = whole_breakdowns(table, run_);
@@ -53,7 +61,7 @@ private:
         const auto steps = static_cast<std::int64_t>(run_.rows_in(table).size() - whole.size());
         screen_.heading(
             "Device time",
-            duration(*total.value()) + (total.count > 1 ? " per rank" : "") +
+            duration(*total.value()) + per_rank(total.count) +
                 (steps > 0 ? ", in " + counted((steps - 1) / total.count + 1, "step") : ""));
         constexpr std::array styles{Style::blue, Style::yellow, Style::magenta, Style::faint};
         TextTable rows("rrln");
@@ -92,8 +100,9 @@ private:
         }
         screen_.fact(
             "Step",
-            fmt::format("{} on average over {}{}",
+            fmt::format("{} {} {}{}",
                         *mean >= 1e6 ? fmt::format("{:.4f} ms", *mean / 1e6) : duration(*mean),
+                        count > 1 ? "on average over" : "in",
                         counted(static_cast<std::int64_t>(count), "step"),
                         steady.size() < all.size() ? ", leaving out the first" : ""));
         Names parts;
@@ -241,7 +250,7 @@ private:
         screen_.heading(title, fmt::format("top {} of {}, which take {}{}", leaders.top.size(),
                                            format_count(leaders.names),
                                            duration(leaders.total_ns / captures),
-                                           leaders.captures > 1 ? " per rank" : ""));
+                                           per_rank(leaders.captures)));
         TextTable rows("rrlrn");
         for (const Leader& leader : leaders.top) {
             const std::int64_t count = std::max<std::int64_t>(rounded(leader.count / captures), 1);

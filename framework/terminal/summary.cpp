@@ -91,8 +91,8 @@ std::string path_of(const Report& report, const Run& run) {
         shared = shared.value_or(path);
         shared->erase(std::ranges::mismatch(*shared, path).in1, shared->end());
     }
-    const std::size_t end = shared->rfind('/');
-    const std::string path = shared->substr(0, end == std::string::npos ? 0 : end);
+    const std::size_t end = shared.value_or("").rfind('/');
+    const std::string path = end == std::string::npos ? "" : shared->substr(0, end);
     return path == "." ? "" : path;
 }
 
@@ -123,38 +123,57 @@ Style style_of(std::string_view severity) {
     return severity == "medium" ? Style::yellow : Style::faint;
 }
 
-// `rows` are ranked, so each rule speaks through its worst case.
-void show_findings(const Report& report, const RowNumbers& rows, std::size_t most, bool names_ranks,
+// Where a rule's worst case is, unless its summary says so.
+std::string locate(const Report& report, const RowNumbers& rows, const Run* run) {
+    const View findings = report.table("findings").view();
+    if (run == nullptr) {
+        const Int capture = findings.ints("capture")[rows.front()];
+        const std::string path = capture ? shorten(path_of(report, {{*capture}}), 50) : "";
+        return path.empty() ? "" : (rows.size() > 1 ? "worst in " : "in ") + path;
+    }
+    const std::string worst = name_ranks(findings, {rows.front()});
+    if (const std::string all = name_ranks(findings, rows); all != worst) {
+        return worst.empty() ? all : worst + ", the worst of " + all;
+    }
+    const std::string summary =
+        msprof::lower_case(report.text(findings.texts("summary")[rows.front()]));
+    return run->captures.size() == 1 || summary.starts_with(worst + ' ') ? "" : worst;
+}
+
+// `rows` are ranked, so each rule speaks through its worst case. `run` is null if they are from
+// several.
+void show_findings(const Report& report, const RowNumbers& rows, std::size_t most, const Run* run,
                    Screen& screen) {
     const View findings = report.table("findings").view();
     const std::vector<RowNumbers> rules = group_rows(findings, rows, {"rule"});
-    if (rules.empty()) {
-        return;
-    }
-    screen.heading("Findings",
-                   rules.size() > most ? fmt::format("top {} of {}", most, rules.size()) : "");
-    for (std::size_t i = 0; i < std::min(most, rules.size()); ++i) {
-        const std::uint32_t worst = rules[i].front();
-        const auto text = [&](const char* column) {
-            return std::string(report.text(findings.texts(column)[worst]));
-        };
-        const Int gain = findings.ints("recoverable_ns")[worst];
-        std::string where = names_ranks ? name_ranks(findings, {worst}) : "";
-        if (const std::string all = name_ranks(findings, rules[i]); names_ranks && all != where) {
-            where += (where.empty() ? "" : ", the worst of ") + all;
-        } else if (msprof::lower_case(text("summary")).starts_with(where + ' ')) {
-            where.clear();
+    std::vector<RowNumbers> shown;
+    for (const RowNumbers& rule : rules) {
+        // What holds for the whole job is never crowded out by the symptoms on each rank.
+        if (shown.size() < most || report.text(findings.texts("rule")[rule[0]]) == "straggler" ||
+            (!findings.ints("capture")[rule[0]] && shown.size() < 2 * most)) {
+            shown.push_back(rule);
         }
+    }
+    if (!shown.empty()) {
+        screen.heading("Findings", shown.size() < rules.size()
+                                       ? fmt::format("top {} of {}", shown.size(), rules.size())
+                                       : "");
+    }
+    for (const RowNumbers& rule : shown) {
+        const auto text = [&](const char* column) {
+            return std::string(report.text(findings.texts(column)[rule.front()]));
+        };
+        const Int gain = findings.ints("recoverable_ns")[rule.front()];
         const std::string aside =
-            join(without_empty({gain > 0 ? "up to " + format_duration(*gain) : "", where}), "; ");
+            join(without_empty({gain > 0 ? "up to " + format_duration(*gain) + " to gain" : "",
+                                locate(report, rule, run)}),
+                 "; ");
         screen.fact("  " + text("severity"),
                     text("summary") + (aside.empty() ? "" : " (" + aside + ')'),
-                    style_of(text("severity")));
-        if (i == 0) {
-            screen.fact("", text("evidence"));
-        }
-        if (i <= most / 4 && !text("advice").empty()) {
-            screen.fact("       →", text("advice"), Style::faint, 3);
+                    style_of(text("severity")), 3);
+        if (&rule == shown.data() || text("rule") == "straggler") {
+            screen.fact("", text("evidence"), Style::plain, 3);
+            screen.fact("       →", text("advice"), Style::faint, 4);
         }
     }
 }
@@ -268,7 +287,7 @@ void show_trouble(const Report& report, const View& table, const RowNumbers& row
         const std::int64_t count = rounded(mean_of(table, "count", kind).sum);
         const bool is_severe = style != Style::faint;
         const std::string aside = join(without_empty(
-            {count > 1 ? format_count(count) + "×" : "",
+            {count > 1 ? "count " + format_count(count) : "",
              report.table("captures").size() > 1 ? name_ranks(table, kind) : "",
              is_severe ? shorten(text("file"), 60) +
                              (kind.size() > 1 && !text("file").empty() ? " and others" : "")
@@ -322,7 +341,7 @@ void summarise(const Report& report, Screen& screen) {
         show_findings(report, findings_where([&](Int capture) {
                           return !capture || runs.size() > most_runs_in_full;
                       }),
-                      3, false, screen);
+                      3, nullptr, screen);
     }
     const bool is_alone = runs.size() == 1;
     bool has_figures = runs.size() > most_runs_in_full;
@@ -338,7 +357,7 @@ void summarise(const Report& report, Screen& screen) {
         show_findings(report, findings_where([&](Int capture) {
                           return capture ? run.has(capture) : is_alone;
                       }),
-                      is_alone ? 4 : 2, run.captures.size() > 1, screen);
+                      is_alone ? 4 : 2, &run, screen);
         screen.gap();
         const std::size_t before = screen.text().size();
         summarise_run(report, run, is_alone ? 5 : 3, screen);
@@ -353,7 +372,7 @@ void summarise(const Report& report, Screen& screen) {
     }
     summarise_troubles(report, screen);
     screen.fact("Tables", tables.empty() ? "none has rows" : "for `query`: " + join(tables),
-                Style::faint, 3);
+                Style::faint, 2);
 }
 
 } // namespace host
