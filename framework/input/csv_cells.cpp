@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace host {
 namespace {
@@ -120,7 +121,7 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     if (may_have_decimal_commas_) [[unlikely]] {
         // A spreadsheet may hold long timestamps as text, and then leaves their points alone.
         style_.decimal_point |= number && cell.find('.') != std::string_view::npos &&
-                                (target.request.flags & MSPROF_CSV_TIMESTAMP) == 0;
+                                cell.size() <= std::strlen("-999.999");
         if (!number) {
             number = msprof::scan_decimal(cell, scale, ',');
             style_.decimal_comma |= number.has_value();

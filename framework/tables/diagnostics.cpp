@@ -6,8 +6,10 @@ std::string relative_path(std::string_view path, std::string_view root) {
     if (path == root) {
         return ".";
     }
+    const bool has_root = !root.empty();
     root.remove_suffix(root.ends_with('/') ? 1 : 0);
-    const bool inside = path.starts_with(root) && path.substr(root.size()).starts_with('/');
+    const bool inside =
+        has_root && path.starts_with(root) && path.substr(root.size()).starts_with('/');
     return std::string(path.substr(inside ? root.size() + 1 : path.rfind('/') + 1));
 }
 

@@ -11,7 +11,8 @@ namespace host {
 
 using msprof::Place;
 
-// `path` as the report shows it: relative to the folder that holds all input.
+// `path` as the report shows it: relative to the folder that holds all input, or else its
+// last part alone.
 std::string relative_path(std::string_view path, std::string_view root);
 
 // Collects trouble from any number of threads. The result does not depend on their order.

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import shutil
 
 import pytest
 from support import sheets
@@ -110,8 +109,7 @@ def test_a_configuration_as_windows_or_gzip_saves_it(configured):
 
 def test_of_two_plugins_with_one_name_the_earlier_on_the_path_wins(configured, tmp_path):
     for folder in "flag", "variable":
-        library = sheets.install(tmp_path / folder, "fault-none") / "fault-none.so"
-        shutil.move(library, library.with_name("sheet.so"))
+        sheets.install(tmp_path / folder, "sheet")
     env = {"MSPROF_PLUGIN_PATH": f":{tmp_path}/variable:"}
     for flags, winner in ([], "variable"), (["--plugin-path", tmp_path / "flag"], "flag"):
         listed = run("plugins", "list", *configured[1:], *flags, env=env).stdout
