@@ -19,9 +19,9 @@ struct Advice {
                     .summary = "Says what to fix first, ranked by the time it could recover",
                     .provides = {tables::findings},
                     .options = {option::all.begin(), option::all.end()}};
-        for (const char* table : {"breakdown", "idle_causes", "idle_gaps", "launches", "steps",
-                                  "input_waits", "input_queues", "kernels", "operator_types",
-                                  "pipe_use", "communication", "memory_peaks"}) {
+        for (const char* table : {"breakdown", "recorded_breakdown", "idle_causes", "idle_gaps",
+                                  "launches", "steps", "input_waits", "input_queues", "kernels",
+                                  "operator_types", "pipe_use", "communication", "memory_peaks"}) {
             about.needs.push_back(Need{table}.optional());
         }
         return about;

@@ -106,11 +106,15 @@ void Facts::read_idle_causes(std::int64_t warm_up) {
 void Facts::read_steps() {
     const Batch table = capture.table("steps");
     const auto numbers = table.ints("step");
-    const auto intervals = table.ints("interval_ns");
+    const Amounts intervals(table, "interval_ns");
     const Amounts totals(table, "total_ns");
+    const Amounts passes(table, "forward_backward_ns");
+    const Amounts tails(table, "tail_ns");
     for (std::size_t row = 0; row < table.size(); ++row) {
         if (numbers[row] && totals[row] > 0) {
-            steps.push_back({*numbers[row], totals[row], intervals[row]});
+            // Some vendors leave the interval out of a step's total.
+            const std::int64_t parts = bounded(intervals[row] + passes[row] + tails[row]);
+            steps.push_back({*numbers[row], std::max(totals[row], parts), intervals[row]});
         }
     }
     std::ranges::sort(steps, {},

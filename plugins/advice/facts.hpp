@@ -44,8 +44,8 @@ struct IdleTime {
 
 struct Step {
     std::int64_t number = 0;
-    std::int64_t total = 0;
-    msprof::Int interval;
+    std::int64_t total = 0; // with its interval
+    std::int64_t interval = 0;
 };
 
 // The device's fetches of a batch, after the first.

@@ -136,7 +136,8 @@ Verdict cpu_fallback(const Facts& facts) {
                                format_count(runs), format_duration(fallen.total()),
                                fallen.leaders()),
                    "Give them a type that the compute cores support (int32 for int64, float32 for "
-                   "float64), or replace them with operators that run there."};
+                   "float64), replace them with operators that run there, or run them beside other "
+                   "work on a stream of their own."};
 }
 
 // Some captures name conversions by operator type and some only in the kernel's name.

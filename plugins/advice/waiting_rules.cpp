@@ -17,6 +17,15 @@ bool is_point_to_point(std::string_view type) {
     return type == "send" || type == "receive" || type == "send_receive";
 }
 
+std::int64_t recorded_receives(const Facts& facts) {
+    const Batch table = facts.capture.table("recorded_breakdown");
+    std::int64_t total = 0;
+    for (const std::int64_t time : table.ints("exposed_receive_ns").values()) {
+        accumulate(total, time);
+    }
+    return total;
+}
+
 struct LongGaps {
     std::int64_t stalls = 0; // the time in those of a millisecond or more
     std::string longest;     // a sentence with a leading space, or nothing
@@ -59,7 +68,7 @@ Intervals step_intervals(const Facts& facts) {
     std::vector<std::int64_t> intervals;
     intervals.reserve(facts.steps.size());
     for (const Step& step : facts.steps) {
-        intervals.push_back(std::min(bounded(step.interval.value_or(0)), step.total));
+        intervals.push_back(step.interval);
     }
     const std::int64_t typical = median(intervals);
     std::int64_t total = 0;
@@ -99,7 +108,8 @@ Verdict exposed_communication(const Facts& facts) {
     const char* advice = "Overlap it with compute: reduce gradients in buckets during the backward "
                          "pass, and prefetch "
                          "sharded parameters. If some rank arrives late, fix that first.";
-    if (most != by_type.end() && is_point_to_point(most->first)) {
+    if ((most != by_type.end() && is_point_to_point(most->first)) ||
+        recorded_receives(facts) * 4 > time.exposed_communication) {
         advice = "Sends and receives mostly wait for the other side. In a pipeline, balance the "
                  "stages, use more micro-batches or interleave them.";
     } else if (time.exposed_communication > time.compute - hidden) {
@@ -294,7 +304,8 @@ Verdict idle_device(const Facts& facts) {
                    fmt::format("Of {} of idle time, {} has no recorded launch to explain it.{}",
                                format_duration(facts.device.idle), format_duration(idle), longest),
                    "The usual cause is a host that launches too slowly. Profile with host activity "
-                   "on, and keep the full timeline, to see what the host does in the gaps."};
+                   "on, and keep the full timeline, to see what the host does in the gaps. A "
+                   "profiler that synchronises after each operator causes it too."};
 }
 
 Verdict outlier_steps(const Facts& facts) {

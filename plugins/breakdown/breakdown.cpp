@@ -194,11 +194,11 @@ public:
         const Interval window = reader->window(capture);
         const bool numbered = readers_with_steps_.contains(reader->name());
         const auto numbered_steps = numbered ? steps_by_number(window) : std::vector<StepRow>();
-        Activity all;
-        all.take(unnumbered_);
+        std::vector<Activity*> pieces{&unnumbered_};
         for (auto& [step, activity] : by_step_) {
-            all.take(activity);
+            pieces.push_back(&activity);
         }
+        Activity all = Activity::join(pieces);
         add_steps(capture, all, numbered ? numbered_steps : steps_by_time(capture, all, window));
         add_row(capture, std::nullopt, window.start,
                 capture.is_wanted(tables::timeline.name()) ? add_timeline(capture, all, window)

@@ -90,7 +90,8 @@ public:
 
     explicit Idle(Capture& capture)
         : short_gap_(analysis::bounded(capture.option(short_gap_ns))),
-          input_type_(capture.intern("input")), synchronize_type_(capture.intern("synchronize")) {}
+          input_type_(capture.intern("input")), synchronize_type_(capture.intern("synchronize")),
+          step_type_(capture.intern("step")) {}
 
     void consume(Capture& /*capture*/, const Batch& batch) {
         const analysis::SpanTimes spans(batch);
@@ -169,8 +170,8 @@ private:
         } else if (type == synchronize_type_) {
             synchronize_.add(span.time);
         }
-        // A shorter one cannot fill half of any gap that is listed.
-        if (span.time.length() * 2 >= short_gap_) {
+        // A shorter one cannot fill half of any gap that is listed, and a step explains nothing.
+        if (span.time.length() * 2 >= short_gap_ && type != step_type_) {
             host_.push_back(span);
         }
     }
@@ -212,14 +213,15 @@ private:
     std::int64_t short_gap_;
     Text input_type_;
     Text synchronize_type_;
+    Text step_type_;
     analysis::Readers readers_;
     analysis::IntervalSet busy_;
-    std::vector<Arrival> arrivals_;
+    analysis::GrowingArray<Arrival> arrivals_;
     std::size_t next_ = 0;
     analysis::LaunchCalls calls_;
     analysis::IntervalSet input_;
     analysis::IntervalSet synchronize_;
-    std::vector<HostSpan> host_;
+    analysis::GrowingArray<HostSpan> host_;
 };
 
 } // namespace

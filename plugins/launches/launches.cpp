@@ -167,7 +167,7 @@ private:
     }
 
     analysis::LaunchCalls calls_;
-    std::vector<Task> tasks_;
+    analysis::GrowingArray<Task> tasks_;
     std::int64_t slow_call_ = 0;
     std::int64_t long_delay_ = 0;
     boost::unordered_flat_map<Text, CallTotals> by_call_;

@@ -22,10 +22,16 @@ Division& Division::operator-=(const Division& other) {
     return *this;
 }
 
-void Activity::take(Activity& other) {
-    for (std::size_t kind = 0; kind < sets_.size(); ++kind) {
-        sets_[kind].take(other.sets_[kind]);
+Activity Activity::join(std::span<Activity* const> pieces) {
+    Activity all;
+    for (std::size_t kind = 0; kind < all.sets_.size(); ++kind) {
+        std::vector<IntervalSet*> sets;
+        for (Activity* piece : pieces) {
+            sets.push_back(&piece->sets_[kind]);
+        }
+        all.sets_[kind] = IntervalSet::join(sets);
     }
+    return all;
 }
 
 void Activity::include(Activity& other, Interval window) {
@@ -49,21 +55,18 @@ std::optional<Interval> Activity::extent(Interval window) {
 }
 
 Division Activity::divide(Interval window) {
-    Sweep compute(touching(sets_[0].merged(), window));
+    const Sweep compute(touching(sets_[0].merged(), window));
     Sweep communication(touching(sets_[1].merged(), window));
     Sweep copy(touching(sets_[2].merged(), window));
 
-    Division result{.total = window.length(),
-                    .compute = Sweep(compute).covered(window),
-                    .communication = Sweep(communication).covered(window)};
-    if (result.communication == 0 && Sweep(copy).covered(window) == 0) {
-        return result;
-    }
-    compute.each_gap(window, [&](Interval gap) {
-        result.exposed_communication += gap.length();
-        communication.each_gap(gap, [&](Interval quiet) {
-            result.exposed_communication -= quiet.length();
-            result.exposed_copy += copy.covered(quiet);
+    Division result{.total = window.length(), .compute = Sweep(compute).covered(window)};
+    Sweep(communication).each_covered(window, [&, hiding = compute](Interval part) mutable {
+        result.communication += part.length();
+        result.exposed_communication += part.length() - hiding.covered(part);
+    });
+    copy.each_covered(window, [&, hiding = compute](Interval part) mutable {
+        communication.each_gap(part, [&](Interval quiet) {
+            result.exposed_copy += quiet.length() - hiding.covered(quiet);
         });
     });
     return result;

@@ -6,15 +6,19 @@
 
 namespace analysis {
 
-void IntervalSet::take(IntervalSet& other) {
-    IntervalSet taken = std::exchange(other, {});
-    if (items_.empty()) {
-        *this = std::move(taken);
-        return;
+IntervalSet IntervalSet::join(std::span<IntervalSet* const> sets) {
+    IntervalSet all;
+    for (IntervalSet* set : sets) {
+        IntervalSet taken = std::exchange(*set, {});
+        if (all.items_.empty()) {
+            all = std::move(taken);
+            continue;
+        }
+        for (const Interval& interval : taken.items_) {
+            all.add(interval);
+        }
     }
-    for (const Interval& interval : taken.items_) {
-        add(interval);
-    }
+    return all;
 }
 
 Disjoint IntervalSet::merged() {
@@ -32,7 +36,7 @@ Disjoint IntervalSet::merged() {
             items_[++last] = interval;
         }
     }
-    items_.resize(last + 1);
+    items_.erase_from(items_.begin() + last + 1);
     return items_;
 }
 

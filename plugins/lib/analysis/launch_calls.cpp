@@ -15,7 +15,7 @@ void LaunchCalls::index(const msprof::Context& context) {
         return a.correlation != b.correlation ? a.correlation < b.correlation
                                               : innermost_first(a.span) < innermost_first(b.span);
     });
-    calls_.erase(std::ranges::unique(calls_, {}, &Call::correlation).begin(), calls_.end());
+    calls_.erase_from(std::ranges::unique(calls_, {}, &Call::correlation).begin());
 }
 
 const HostSpan* LaunchCalls::find(std::int64_t correlation) {
@@ -29,7 +29,7 @@ const HostSpan* LaunchCalls::find(std::int64_t correlation) {
     if (found == calls.end() || found->correlation != correlation) {
         return nullptr;
     }
-    last_found_ = static_cast<std::size_t>(&*found - calls_.data());
+    last_found_ = static_cast<std::size_t>(&*found - calls_.begin());
     return &found->span;
 }
 

@@ -1,6 +1,6 @@
 analysis_include = include_directories('include')
 analysis_lib = static_library('analysis',
-  'activity.cpp', 'intervals.cpp', 'launch_calls.cpp', 'spans.cpp',
+  'activity.cpp', 'growing_array.cpp', 'intervals.cpp', 'launch_calls.cpp', 'spans.cpp',
   include_directories: analysis_include,
   dependencies: sdk_dep,
   pic: true,

@@ -93,9 +93,9 @@ TEST_CASE("overlapping windows divide as they do when every nanosecond is counte
                 halves[random() % 2].add(kind, interval);
             }
         }
-        halves[0].take(halves[1]);
+        Activity all = Activity::join(std::array{&halves.front(), &halves.back()});
         const auto windows = random_intervals(random);
-        const auto divided = halves[0].divide(windows);
+        const auto divided = all.divide(windows);
         for (std::size_t index = 0; index < windows.size(); ++index) {
             const Marks window = marks_of({windows[index]});
             const Division expected{.total = length(window),
@@ -105,7 +105,7 @@ TEST_CASE("overlapping windows divide as they do when every nanosecond is counte
                                     .exposed_copy =
                                         length(window & marks[2] & ~marks[1] & ~marks[0])};
             CHECK(divided[index] == expected);
-            CHECK(halves[0].divide(windows[index]) == expected);
+            CHECK(all.divide(windows[index]) == expected);
             CHECK(expected.idle() == length(window & ~(marks[0] | marks[1] | marks[2])));
         }
     }

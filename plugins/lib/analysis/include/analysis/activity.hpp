@@ -29,8 +29,8 @@ public:
         sets_[msprof::index_of(kind) - msprof::index_of(msprof::kind::compute)].add(interval);
     }
 
-    // Adds all of `other` and leaves it empty.
-    void take(Activity& other);
+    // All their work together. Leaves them empty.
+    static Activity join(std::span<Activity* const> pieces);
     // Adds the work of `other` that touches the window.
     void include(Activity& other, Interval window);
 

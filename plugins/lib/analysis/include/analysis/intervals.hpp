@@ -2,6 +2,7 @@
 #pragma once
 
 #include <analysis/figures.hpp>
+#include <analysis/growing_array.hpp>
 
 #include <cstddef>
 #include <span>
@@ -49,7 +50,7 @@ class IntervalSet {
 public:
     // Returns how long the set is known to be empty before the interval: negative if its start is
     // covered, and otherwise no less than it will be once everything has been added.
-    std::int64_t add(Interval interval) {
+    [[gnu::always_inline]] std::int64_t add(Interval interval) {
         if (!items_.empty() && items_.back().start < interval.start &&
             interval.start <= items_.back().end) {
             items_.back().end = std::max(items_.back().end, interval.end);
@@ -71,14 +72,14 @@ public:
         return gap;
     }
 
-    // Adds all of `other` and leaves it empty.
-    void take(IntervalSet& other);
+    // Their union. Leaves them empty.
+    static IntervalSet join(std::span<IntervalSet* const> sets);
 
     // Valid until the set changes.
     Disjoint merged();
 
 private:
-    std::vector<Interval> items_;
+    GrowingArray<Interval> items_;
     bool ordered_ = true;
 };
 
@@ -92,17 +93,17 @@ public:
 
     // Calls visit(Interval) for each part of the window that is covered.
     template <class Visit> void each_covered(Interval window, Visit visit) {
-        std::size_t passed = 0;
-        for (const Interval& item : rest_) {
-            if (item.start >= window.end) {
+        auto item = rest_.begin();
+        while (item != rest_.end() && item->end <= window.start) {
+            ++item;
+        }
+        for (; item != rest_.end() && item->start < window.end; ++item) {
+            visit(Interval{std::max(item->start, window.start), std::min(item->end, window.end)});
+            if (item->end > window.end) {
                 break;
             }
-            if (item.end > window.start) {
-                visit(item.within(window));
-            }
-            passed += item.end <= window.end ? 1 : 0;
         }
-        rest_ = rest_.subspan(passed);
+        rest_ = {item, rest_.end()};
     }
 
     // Calls visit(Interval) for each part of the window that is not.

@@ -33,7 +33,7 @@ private:
         HostSpan span;
     };
 
-    std::vector<Call> calls_;
+    GrowingArray<Call> calls_;
     std::size_t last_found_ = 0;
 };
 
