@@ -152,6 +152,7 @@ def test_each_gap_has_one_cause(tmp_path):
 def test_the_longest_gaps_name_the_innermost_host_span_that_fills_them(tmp_path):
     scene = Scene()
     scene.host("forward", 0, 2000)
+    scene.step(1, 0, 1900)
     scene.host("aten::nonzero", 150, 1000)
     scene.host("aten::empty", 200, 250)
     scene.host("another thread", 200, 900, thread=2)
