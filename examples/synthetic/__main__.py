@@ -20,7 +20,7 @@ def main() -> None:
     add("--clock-skew-ns", type=int, default=Job.clock_skew_ns)
     add("--slow-rank", type=int, help="default: the one five eighths of the way up")
     add("--cause", choices=CAUSES, default=Job.cause)
-    add("--slowdown", type=float, default=0.18, help="0 makes a healthy job")
+    add("--slowdown", type=float, default=0.25, help="0 makes a healthy job")
     add("--stages", type=int, default=Job.stages, help="pipeline stages")
     add("--imbalance", type=float, default=Job.imbalance, help="extra work of the last stage")
     add("--no-overlap", dest="overlap", action="store_false", help="collectives block compute")

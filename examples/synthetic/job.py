@@ -38,7 +38,7 @@ COLLECTIVES = {
 }
 
 
-def _microseconds(ns: int) -> str:
+def microseconds(ns: int) -> str:
     return f"{ns // 1000}.{ns % 1000:03}"
 
 
@@ -77,7 +77,7 @@ class _Trace:
         pid, tid = (self.device, stream) if stream else (self.pid, self.pid)
         return (
             f'{{"ph":"X","cat":"{category}","name":"{name}","pid":{pid},"tid":{tid},'
-            f'"ts":{_microseconds(FIRST_TS_NS + start)},"dur":{_microseconds(end - start)},'
+            f'"ts":{microseconds(FIRST_TS_NS + start)},"dur":{microseconds(end - start)},'
             f'"args":{{{args}}}}}'
         )
 
@@ -121,7 +121,7 @@ class _Trace:
         self.allocated += task.size_bytes
         return (
             f'{{"ph":"i","cat":"cpu_instant_event","s":"t","name":"[memory]","pid":{self.pid},'
-            f'"tid":{self.pid},"ts":{_microseconds(FIRST_TS_NS + task.called + US)},'
+            f'"tid":{self.pid},"ts":{microseconds(FIRST_TS_NS + task.called + US)},'
             f'"args":{{"Total Reserved":{max(RESERVED_BYTES, self.allocated)},'
             f'"Total Allocated":{self.allocated},"Bytes":{task.size_bytes},'
             f'"Device Id":{self.device},"Device Type":1}}}}'

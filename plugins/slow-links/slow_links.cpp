@@ -16,10 +16,27 @@ constexpr Option<std::int64_t> min_bytes{
 constexpr Option<double> max_size_ratio{
     "max_size_ratio", "4", "links are compared only if their traffic is within this factor"};
 
+// A rank, or where the capture cannot tell, a position in a group.
+struct End {
+    Int number;
+    std::string_view group; // empty for a rank
+
+    auto operator<=>(const End&) const = default;
+
+    std::string name() const {
+        if (!number) {
+            return "an unknown rank";
+        }
+        return group.empty()
+                   ? "rank " + std::to_string(*number)
+                   : "member " + std::to_string(*number) + " of group " + std::string(group);
+    }
+};
+
 struct Link {
     std::int64_t capture = 0;
-    Int source;
-    Int target;
+    End source;
+    End target;
     std::string_view transport;
     std::int64_t bytes = 0;
     std::int64_t duration = 0;
@@ -30,7 +47,7 @@ struct Link {
         return std::llround(static_cast<double>(duration) * (1 - rate() / usual_rate));
     }
     auto identity() const {
-        return std::tuple(source, target, transport, source && target ? 0 : capture);
+        return std::tuple(source, target, transport, source.number && target.number ? 0 : capture);
     }
 };
 
@@ -58,8 +75,15 @@ std::map<Kind, std::vector<Link>> read_links(const Job& job) {
 
     const Batch table = job.table("links");
     const auto numbers = table.ints("capture");
-    const auto sources = table.ints("source");
-    const auto targets = table.ints("target");
+    const auto groups = table.texts("group");
+    const auto end_in = [&](const char* rank, const char* position) {
+        return [&, ranks = table.ints(rank), positions = table.ints(position)](std::size_t row) {
+            const bool by_position = !ranks[row] && groups[row] != Text::null;
+            return by_position ? End{positions[row], job.text(groups[row])} : End{ranks[row]};
+        };
+    };
+    const auto source_of = end_in("source", "source_position");
+    const auto target_of = end_in("target", "target_position");
     const auto transports = table.texts("transport");
     const auto sizes = table.ints("size_bytes");
     const auto durations = table.ints("duration_ns");
@@ -67,14 +91,14 @@ std::map<Kind, std::vector<Link>> read_links(const Job& job) {
     std::map<Kind, std::vector<Link>> links;
     for (std::size_t row = 0; row < table.size(); ++row) {
         const Link link{numbers[row].value_or(-1),
-                        sources[row],
-                        targets[row],
+                        source_of(row),
+                        target_of(row),
                         job.text(transports[row]),
                         analysis::bounded(sizes[row].value_or(0)),
                         analysis::bounded(durations[row].value_or(0))};
         const auto capture = static_cast<std::size_t>(link.capture);
-        const bool local =
-            (link.source && link.source == link.target) || lower_case(link.transport) == "local";
+        const bool local = (link.source.number && link.source == link.target) ||
+                           lower_case(link.transport) == "local";
         if (capture >= captures.size() || local || link.bytes < least || link.duration == 0) {
             continue;
         }
@@ -86,13 +110,13 @@ std::map<Kind, std::vector<Link>> read_links(const Job& job) {
     return links;
 }
 
-// Bandwidth grows with the size of a transfer, so each link is held against the median of those
-// that carried about as much. Of several records of one link, the one that lost the most is kept.
-std::vector<Link> find_slow(const Job& job, std::vector<Link>& links) {
-    const double ratio = job.option(max_size_ratio);
-    const double bound = 1 - std::max(job.option(min_shortfall), 0.0);
+using Worst = std::map<decltype(Link().identity()), Link>;
+
+// Holds each link against the median of those whose traffic is within `ratio`. Of several records
+// of one link, the one that lost the most is kept.
+void compare_alike(std::vector<Link> links, double ratio, double shortfall, Worst& worst) {
+    const double bound = 1 - std::max(shortfall, 0.0);
     std::ranges::stable_sort(links, std::greater(), &Link::bytes);
-    std::map<decltype(Link().identity()), Link> worst;
     for (auto from = links.begin(); from != links.end();) {
         const auto to = std::find_if(from + 1, links.end(), [&](const Link& link) {
             return static_cast<double>(link.bytes) * ratio < static_cast<double>(from->bytes);
@@ -108,6 +132,15 @@ std::vector<Link> find_slow(const Job& job, std::vector<Link>& links) {
             }
         }
     }
+}
+
+// Links that carried the same amount ran the same operations. Others may have had smaller messages
+// or another algorithm, so it takes twice the shortfall to convict them.
+std::vector<Link> find_slow(const Job& job, const std::vector<Link>& links) {
+    constexpr double same_amount = 1.1;
+    Worst worst;
+    compare_alike(links, same_amount, job.option(min_shortfall), worst);
+    compare_alike(links, job.option(max_size_ratio), 2 * job.option(min_shortfall), worst);
     std::vector<Link> slow;
     slow.reserve(worst.size());
     for (const auto& [identity, link] : worst) {
@@ -116,18 +149,17 @@ std::vector<Link> find_slow(const Job& job, std::vector<Link>& links) {
     return slow;
 }
 
-std::string name_of(Int rank) { return rank ? "rank " + std::to_string(*rank) : "an unknown rank"; }
-
 // About `links` that end at the rank `shared`. They work side by side, so only the worst one
 // counts.
-void add_finding(Job& job, const Link& worst, std::size_t links, Int shared, Int capture_ns) {
+void add_finding(Job& job, const Link& worst, std::size_t links, const End& shared,
+                 Int capture_ns) {
     const std::string transport = worst.transport.empty() ? "" : std::string(worst.transport) + ' ';
-    const std::string route = "from " + name_of(worst.source) + " to " + name_of(worst.target);
+    const std::string route = "from " + worst.source.name() + " to " + worst.target.name();
     const std::string shortfall = format_share(1 - worst.rate() / worst.usual_rate);
     const std::string summary = links == 1
                                     ? "The " + transport + "link " + route + " is " + shortfall
                                     : std::to_string(links) + ' ' + transport + "links of " +
-                                          name_of(shared) + " are up to " + shortfall;
+                                          shared.name() + " are up to " + shortfall;
     job.rows(analysis::job_findings)
         .add(worst.capture, "slow-link",
              capture_ns ? analysis::severity(worst.lost(), *capture_ns) : "medium",
@@ -146,9 +178,9 @@ void add_finding(Job& job, const Link& worst, std::size_t links, Int shared, Int
 void report(Job& job, std::vector<Link> slow, std::map<Int, Int>& capture_ns) {
     constexpr int most_findings = 16;
     std::ranges::stable_sort(slow, std::greater(), &Link::lost);
-    const auto touching = [](Int rank) {
+    const auto touching = [](const End& rank) {
         return [rank](const Link& link) {
-            return rank && (link.source == rank || link.target == rank);
+            return rank.number && (link.source == rank || link.target == rank);
         };
     };
     for (int count = 0; count < most_findings && !slow.empty(); ++count) {
@@ -156,7 +188,7 @@ void report(Job& job, std::vector<Link> slow, std::map<Int, Int>& capture_ns) {
         slow.erase(slow.begin());
         const bool by_target = std::ranges::count_if(slow, touching(worst.target)) >
                                std::ranges::count_if(slow, touching(worst.source));
-        const Int shared = by_target ? worst.target : worst.source;
+        const End shared = by_target ? worst.target : worst.source;
         const std::size_t links = 1 + std::erase_if(slow, touching(shared));
         add_finding(job, worst, links, shared, capture_ns[worst.capture]);
     }
@@ -180,7 +212,7 @@ struct SlowLinks {
         const auto steps = breakdown.ints("step");
         auto capture_ns =
             by_capture(breakdown, "total_ns", [&](std::size_t row) { return !steps[row]; });
-        for (auto& [kind, links] : read_links(job)) {
+        for (const auto& [kind, links] : read_links(job)) {
             report(job, find_slow(job, links), capture_ns);
         }
     }

@@ -134,8 +134,7 @@ private:
                 std::to_string(basis->periods) + ' ' + unit_ + "s";
         if (const Waiting& waiting = rank.recording->waiting; waiting.met_peers > 0) {
             text += " and arrives last at " + msprof::format_count(waiting.arrived_last) + " of " +
-                    msprof::format_count(waiting.met_peers) + " collectives, where they wait " +
-                    msprof::format_duration(waiting.caused) + " in all";
+                    msprof::format_count(waiting.met_peers) + " collectives";
         }
         return text + '.';
     }

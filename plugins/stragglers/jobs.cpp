@@ -109,10 +109,16 @@ Sets split_by_pace(const Members& members) {
         }
         pace[member] = totals.empty() ? 0 : median(totals);
     }
+    // With neither steps nor collectives to go by, only the folder is left.
+    const auto folder = [&](const Recording& member) {
+        return pace[&member] == 0 && member.series.empty() ? parent_folder(member) : "";
+    };
     return split_sorted(
-        members, [&](const Recording& member) { return pace[&member]; },
+        members, [&](const Recording& member) { return std::pair(pace[&member], folder(member)); },
         [&](const Recording&, const Recording& previous, const Recording& next) {
-            return pace[&next] > 1.3 * pace[&previous] && next.path != previous.path;
+            return pace[&next] == 0
+                       ? folder(next) != folder(previous)
+                       : pace[&next] > 1.3 * pace[&previous] && next.path != previous.path;
         });
 }
 

@@ -24,14 +24,15 @@ double mean(const std::vector<double>& values) {
 }
 
 // The standard deviation that the sizes of some normal deviations imply. A few of them give a poor
-// estimate, so `assumed` stands unless they clearly refute it.
+// estimate, so `assumed` gives way only as far as they clearly refute it.
 double deviation(std::vector<double> sizes, double scale, double assumed) {
     if (sizes.empty()) {
         return assumed;
     }
     const double margin = 1 + 3.5 / std::sqrt(static_cast<double>(sizes.size()));
     const double measured = 1.4826 * scale * median(std::move(sizes));
-    return measured > assumed * margin ? measured : assumed;
+    const double refuted_by = measured - assumed * margin;
+    return refuted_by > 0 ? std::min(measured, assumed + 1.5 * refuted_by) : assumed;
 }
 
 // One stall, such as the profiler's own start, must not make a straggler or hide one.
