@@ -64,6 +64,13 @@ bool check_columns(View& rows, const TableSpec& table, const StringPool& strings
     return has_kinds;
 }
 
+// Whether a row of stored totals has only figures that are possible or unknown.
+bool has_possible_totals(std::span<const msprof::Column<std::int64_t>> figures, std::size_t row) {
+    return std::ranges::all_of(figures, [&](const auto& column) {
+        return static_cast<std::uint64_t>(column[row].value_or(0)) < max_duration_ns;
+    });
+}
+
 } // namespace
 
 Screened screen(View rows, const TableSpec& table, const StringPool& strings,
@@ -79,9 +86,14 @@ Screened screen(View rows, const TableSpec& table, const StringPool& strings,
         needs_duration ? rows.ints("duration_ns") : msprof::Column<std::int64_t>();
     const auto kinds = is_spans ? rows.texts("kind") : msprof::Column<Text>();
 
+    std::vector<msprof::Column<std::int64_t>> totals;
+    if (table.name == "operators" || table.name == "operator_types" || table.name == "kernels") {
+        totals = {rows.ints("count"), rows.ints("total_ns"), rows.ints("mean_ns")};
+    }
+
     // Whole columns at once settle nearly every batch.
     Screened result{.rows = std::move(rows)};
-    bool sound = !is_spans || (has_kinds && starts.present());
+    bool sound = is_spans ? has_kinds && starts.present() : totals.empty();
     if (starts.present()) {
         const auto [low, high] = range_of(starts.values());
         sound &= is_possible_start(low) && is_possible_start(high);
@@ -103,6 +115,7 @@ Screened screen(View rows, const TableSpec& table, const StringPool& strings,
     for (std::uint32_t row = 0; row < result.rows.size; ++row) {
         const std::int64_t duration = needs_duration ? durations[row].value_or(-1) : 0;
         if (duration < 0 || duration >= max_duration_ns || (is_spans && kinds[row] == Text::null) ||
+            !has_possible_totals(totals, row) ||
             (starts[row] ? !is_possible_start(*starts[row]) : is_spans)) {
             continue;
         }
