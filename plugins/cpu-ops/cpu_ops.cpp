@@ -2,7 +2,7 @@
 #include <mindspore/clock.hpp>
 #include <mindspore/layout.hpp>
 #include <mindspore/operator_events.hpp>
-#include <mindspore/stored_count.hpp>
+#include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -61,7 +61,9 @@ void read_types(const Capture& capture, const File& file, Text host) {
         csv::integer("execution_frequency(per-step)|called_times(per-step)").optional()};
     capture.read_into(operator_types, file, format, [&](auto& out, const auto& in) {
         for (const auto [type, count, total, mean, share, per_step] : in) {
-            out.add(type, host, count, total, mean, share, per_step);
+            if (!mindspore::is_sum_row(capture, file, type)) {
+                out.add(type, host, count, total, mean, share, per_step);
+            }
         }
     });
 }

@@ -2,6 +2,7 @@
 // name's first launch; gpu-events divides the launches among their true operators.
 #include <mindspore/kernels.hpp>
 #include <mindspore/layout.hpp>
+#include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -41,8 +42,10 @@ struct GpuCudaActivity {
             capture.read_into(kernels, file, format, [&](auto& out, const auto& in) {
                 for (const auto [name, op, stream, block, grid, count, total, mean, min, max,
                                  call] : in) {
-                    out.add(name, op, stream, block, grid, count, total, mean, min, max,
-                            mindspore::kind_of_kernel(capture.text(name)), call);
+                    if (!mindspore::is_sum_row(capture, file, name)) {
+                        out.add(name, op, stream, block, grid, count, total, mean, min, max,
+                                mindspore::kind_of_kernel(capture.text(name)), call);
+                    }
                 }
             });
         }

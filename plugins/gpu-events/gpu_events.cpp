@@ -7,7 +7,7 @@
 
 #include <mindspore/kernels.hpp>
 #include <mindspore/layout.hpp>
-#include <mindspore/stored_count.hpp>
+#include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {

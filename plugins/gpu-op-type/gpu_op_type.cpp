@@ -1,5 +1,6 @@
 // The GPU back end's totals by operator type.
 #include <mindspore/layout.hpp>
+#include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -27,7 +28,9 @@ struct GpuOpType {
         for (const File& file : capture.files()) {
             capture.read_into(tables::operator_types, file, format, [&](auto& out, const auto& in) {
                 for (const auto [type, count, total, mean, share] : in) {
-                    out.add(type, device, count, total, mean, share);
+                    if (!mindspore::is_sum_row(capture, file, type)) {
+                        out.add(type, device, count, total, mean, share);
+                    }
                 }
             });
         }

@@ -110,6 +110,8 @@ Queue read_host_queue(msprof::Capture& capture, const msprof::File& file, const 
                 if (!readings.emplace_back().parse(lines[i], lines.is_open(i))) {
                     readings.pop_back();
                     mindspore::report_line(capture, lines, i, "kind extra batch value [stamp]");
+                } else if (lines.is_open(i)) {
+                    capture.warn(lines.place(i), "the last line has no line break, as if cut off");
                 }
             }
         },

@@ -78,6 +78,14 @@ def test_nan_and_inf_are_unknown_with_a_warning(tmp_path):
     assert {row["severity"] for row in report["diagnostics"]} == {"warning"}
 
 
+def test_a_spreadsheets_sum_and_impossible_totals_are_not_types(tmp_path):
+    rows = ["Add,1,2,1,2", "Mul,1,-2,0,2", "Sub,1,1e+13,0,2", "Total,1,2,1,2"]
+    write_lines(tmp_path / "gpu_op_type_info_0.csv", [gpu.TYPES_HEADER, *rows])
+    report = analyse(tmp_path, status=3)
+    assert report.one("operator_types")["type"] == "Add"
+    assert report.one("diagnostics", severity="error")["count"] == 2
+
+
 def test_devices_come_from_the_data_files_in_numeric_order(tmp_path):
     for device in (10, 0, 2):
         gpu.write_gpu_tables(tmp_path, device=device)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -51,7 +52,7 @@ def stored(path: Path, count: str, total: str) -> pl.LazyFrame:
 
 
 def main(folder: Path, job: str) -> None:
-    jobs = {
+    jobs: dict[str, Callable[[], pl.LazyFrame]] = {
         "kernels": lambda: kernels(folder),
         "cpu": lambda: summary(
             executions(folder / "cpu_op_execute_timestamp_0.txt", 1e6), "operator"

@@ -1,4 +1,4 @@
-// Checking an event file against the table of totals that was written with it.
+// The CSV files in which the GPU and CPU back ends total their events.
 #pragma once
 
 #include <mindspore/files.hpp>
@@ -6,14 +6,29 @@
 
 namespace mindspore {
 
+// Whether someone added this row in a spreadsheet to sum up the others. If so, that is noted.
+inline bool is_sum_row(const msprof::Context& context, const msprof::File& file,
+                       msprof::Text name) {
+    const std::string_view text = context.text(name);
+    const bool is_sum = text == "Total" || text == "total" || text == "TOTAL" || text == "合计";
+    if (is_sum) {
+        context.note(file, "a row that sums up the others was passed over");
+    }
+    return is_sum;
+}
+
 // An event file that was cut between two lines looks whole; only the totals can tell. Returns
 // false, with a warning, if `table` counts more than the `events` that `file` gave.
 inline bool matches_stored_count(const msprof::Capture& capture, const msprof::File& file,
                                  std::int64_t events, std::string_view table, const char* column) {
     std::int64_t missing = -events;
     if (const auto totals = pick(capture, {table})) {
-        capture.read(*totals, msprof::Csv{msprof::csv::integer(column)}, [&](const auto& rows) {
-            for (const auto [count] : rows) {
+        const msprof::Csv format{msprof::csv::text("op_type|name"), msprof::csv::integer(column)};
+        capture.read(*totals, format, [&](const auto& rows) {
+            for (const auto [name, count] : rows) {
+                if (is_sum_row(capture, *totals, name)) {
+                    continue;
+                }
                 missing = std::min(missing + std::clamp<std::int64_t>(count, 0, INT32_MAX),
                                    std::int64_t{1} << 52);
             }
