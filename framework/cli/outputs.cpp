@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "query/database.hpp"
 #include "report/report_json.hpp"
+#include "trace/trace.hpp"
 
 #include <msprof/text.hpp>
 
@@ -36,6 +37,17 @@ void export_csv(const Report& report, OutputFolder& folder) {
                 sink);
         });
     }
+}
+
+void export_trace(const Report& report, const OutputOptions& options, OutputFolder& folder) {
+    write_file(folder, "trace.json.gz", [&](const Sink& sink) {
+        if (write_trace(report, {options.steps, options.window}, sink) == 0) {
+            log::warning(
+                options.steps.empty() && options.window.empty()
+                    ? "the trace is empty, since the input has no spans or steps"
+                    : "the trace is empty, since nothing lies in those steps or that window");
+        }
+    });
 }
 
 void export_plugin_files(const Report& report, const Names& formats, OutputFolder& folder) {
@@ -80,6 +92,10 @@ Demand demand_of(const OutputOptions& options) {
     if (options.folder.empty() && !options.exports.empty()) {
         throw UsageError("--export needs -o DIR to write into");
     }
+    if (const TraceFilter checked(options.steps, options.window);
+        !contains(options.exports, "trace") && !(options.steps.empty() && options.window.empty())) {
+        throw UsageError("--steps and --window choose what --export trace holds; add that option");
+    }
     Demand demand{.wants_detail = [options](std::string_view table) {
         return contains(options.exports, "sqlite") ||
                (table == "spans" && contains(options.exports, "trace")) ||
@@ -117,6 +133,9 @@ ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFol
         }
         if (contains(options.exports, "sqlite")) {
             export_sqlite(report, folder->stage("report.db"));
+        }
+        if (contains(options.exports, "trace")) {
+            export_trace(report, options, *folder);
         }
         export_plugin_files(report, options.exports, *folder);
         folder->publish();

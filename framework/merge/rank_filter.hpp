@@ -10,17 +10,17 @@
 
 namespace host {
 
-// The value of --ranks, such as "0,2-5". Empty admits all.
+// The value of --ranks or --steps, such as "0,2-5". Empty admits all.
 class RankFilter {
 public:
-    explicit RankFilter(std::string_view list) {
+    explicit RankFilter(std::string_view list, const std::string& option = "--ranks") {
         for (std::string_view rest = list; !rest.empty();) {
             const std::string_view range = msprof::take_first(rest, ',');
             const std::size_t dash = range.find('-');
             const Int first = msprof::parse_integer(msprof::trim(range.substr(0, dash)));
             const Int last = msprof::parse_integer(msprof::trim(range.substr(dash + 1)));
             if (!first || !last || *first > *last) {
-                throw UsageError("--ranks takes a list such as 0,2-5, not '" + std::string(list) +
+                throw UsageError(option + " takes a list such as 0,2-5, not '" + std::string(list) +
                                  "'");
             }
             ranges_.emplace_back(*first, *last);

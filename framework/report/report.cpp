@@ -55,6 +55,10 @@ void conform(Table& table, const TableSpec& spec) {
 void place_in_capture(Table& table, Int capture, Int rank, Int origin_ns) {
     std::ranges::fill(table.values<std::int64_t>("capture"), capture.value_or(null_int));
     std::ranges::fill(table.values<std::int64_t>("rank"), rank.value_or(null_int));
+    count_from_origin(table, origin_ns);
+}
+
+void count_from_origin(Table& table, Int origin_ns) {
     for (Column& column : table.columns()) {
         if (column.name != "start_ns" || column.type() != Type::integer) {
             continue;

@@ -43,6 +43,8 @@ public:
 // Gives the table the spec's columns in the spec's order, and no others.
 void conform(Table& table, const TableSpec& spec);
 
+void count_from_origin(Table& table, Int origin_ns);
+
 // Fills `capture` and `rank`, and makes `start_ns` count from the origin.
 void place_in_capture(Table& table, Int capture, Int rank, Int origin_ns);
 
