@@ -10,12 +10,12 @@ constexpr std::int64_t ns_per_second = 1'000'000'000;
 
 __extension__ using Wide = unsigned __int128;
 
-std::string contents(const msprof::Capture& capture, std::string_view pattern) {
+} // namespace
+
+std::string small_file(const msprof::Capture& capture, std::string_view pattern) {
     const auto file = pick(capture, {pattern});
     return file ? capture.peek(*file, info_limit) : "";
 }
-
-} // namespace
 
 std::string_view json_scalar(std::string_view text, std::string_view key) {
     const std::size_t at = text.find('"' + std::string(key) + '"');
@@ -40,7 +40,7 @@ msprof::Int labelled_number(std::string_view text, std::string_view key) {
 
 Clock::Clock(const msprof::Capture& capture)
     : is_foreign_(pick(capture, {"msprof_*", "op_summary*"}).has_value()) {
-    const std::string info = contents(capture, "info.json.#");
+    const std::string info = small_file(capture, "info.json.#");
     const auto hertz = msprof::parse_decimal(json_scalar(info, "hwts_frequency"), 6);
     if (hertz >= 1000 && hertz <= 1000 * ns_per_second) {
         hertz_ = *hertz;
@@ -50,14 +50,15 @@ Clock::Clock(const msprof::Capture& capture)
         std::min<Wide>(Wide{longest_ns} * hertz_ / ns_per_second, longest_ns));
 
     const auto is_time = [](msprof::Int ns) { return ns >= 0 && ns <= longest_ns; };
-    const auto host = labelled_number(contents(capture, "host_start.log.#"), "clock_monotonic_raw");
-    const auto tick = labelled_number(contents(capture, "dev_start.log.#"), "cntvct");
+    const auto host =
+        labelled_number(small_file(capture, "host_start.log.#"), "clock_monotonic_raw");
+    const auto tick = labelled_number(small_file(capture, "dev_start.log.#"), "cntvct");
     if (is_time(host) && tick > 0 && duration(*tick) != invalid) {
         tick_offset_ns_ = *host - duration(*tick);
         is_tied_ = true;
     }
 
-    const std::string anchor = contents(capture, "start_time_#.txt");
+    const std::string anchor = small_file(capture, "start_time_#.txt");
     const auto anchor_host = labelled_number(anchor, "host_monotonic_raw_time");
     const auto anchor_gpu = labelled_number(anchor, "gpu_start_time");
     if (capture.backend() == "gpu" && is_time(anchor_host) && is_time(anchor_gpu)) {

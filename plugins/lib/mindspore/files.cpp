@@ -1,6 +1,7 @@
 #include <mindspore/files.hpp>
 
 #include <msprof/decimal.hpp>
+#include <msprof/formats.hpp>
 #include <msprof/text.hpp>
 
 #include <map>
@@ -35,6 +36,11 @@ bool match(std::string_view pattern, std::string_view name, std::string_view& nu
         }
     }
     return name.empty();
+}
+
+// A file that cannot be read has no size either. Reading it reports that.
+bool is_empty(const msprof::Capture& capture, const File& file) {
+    return file.size == 0 && msprof::read_bytes(capture, file).value_or("").empty();
 }
 
 // Of two copies of a slice, one in the job folder and one in data/, the first counts.
@@ -100,6 +106,38 @@ std::optional<File> pick(const msprof::Capture& capture, const Patterns& pattern
         }
     }
     return std::nullopt;
+}
+
+std::optional<File> pick_filled(const msprof::Capture& capture, const Patterns& patterns) {
+    for (const std::string_view pattern : patterns) {
+        for (const File& file : capture.files()) {
+            if (file.size > 0 && matches(pattern, file.name)) {
+                return file;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+bool has_bytes(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {
+    return !std::ranges::all_of(runs, [&](const SliceRun& run) {
+        return std::ranges::all_of(run, [&](const File& file) { return is_empty(capture, file); });
+    });
+}
+
+std::string export_name(const msprof::Capture& capture, std::string_view pattern) {
+    const std::int64_t id = capture.rank().value_or(capture.device().value_or(0));
+    return std::string(pattern).replace(pattern.find('#'), 1, std::to_string(id));
+}
+
+bool export_copy(const msprof::Capture& capture, std::string_view pattern) {
+    const auto file = pick_filled(capture, {pattern});
+    if (file) {
+        const std::string name = export_name(capture, pattern);
+        capture.read(*file, msprof::Records{1},
+                     [&](const msprof::RecordBatch& batch) { capture.write(name, batch.bytes()); });
+    }
+    return file.has_value();
 }
 
 std::vector<SliceRun> slices(const msprof::Capture& capture, const Patterns& patterns) {

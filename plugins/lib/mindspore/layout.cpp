@@ -131,7 +131,8 @@ struct Group : CaptureFiles {
 
 // The captures that one folder's processed files can belong to, and those files.
 struct Home {
-    std::vector<Group*> groups; // in order of name
+    std::vector<Group*> groups;      // in order of name
+    std::vector<const File*> shared; // files without an id
     std::map<Family, std::map<std::int64_t, std::vector<std::pair<const File*, const char*>>>>
         files;
 };
@@ -155,6 +156,9 @@ public:
         for (auto& [folder, home] : homes_) {
             for (const auto& entry : home.files) {
                 assign(folder, home, entry.first);
+            }
+            for (Group* group : home.groups) {
+                group->files.insert(group->files.end(), home.shared.begin(), home.shared.end());
             }
         }
     }
@@ -204,6 +208,9 @@ private:
                 add_to_job(folder, *device, file);
                 return;
             }
+        }
+        if (file.name == "step_trace_point_info.json") {
+            homes_[file.folder].shared.push_back(&file);
         }
         for (const ProcessedName& name : processed_names) {
             if (const Int id = number_in(name.pattern, file.name)) {
@@ -379,8 +386,7 @@ void claim(const msprof::Discovery& found, const Patterns& patterns, const Claim
                              [&](const File& file) { return matches_any(patterns, file.name); })) {
         return;
     }
-    Patterns wanted = patterns;
-    wanted.insert(wanted.end(), options.with.begin(), options.with.end());
+    Patterns wanted = patterns + options.with;
     if (options.clock) {
         wanted.insert(wanted.end(), clock_files.begin(), clock_files.end());
     }

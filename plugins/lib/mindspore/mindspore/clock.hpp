@@ -14,6 +14,9 @@ inline constexpr auto clock_files = std::to_array<std::string_view>(
 // No clock file is near this size.
 inline constexpr std::size_t info_limit = std::size_t{1} << 16;
 
+// The text of one of the capture's clock files. Empty if it has none.
+std::string small_file(const msprof::Capture& capture, std::string_view pattern);
+
 // The first value under `key` at any depth of a JSON text, without quotes. Empty if there is none.
 std::string_view json_scalar(std::string_view text, std::string_view key);
 

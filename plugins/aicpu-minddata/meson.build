@@ -1,0 +1,2 @@
+sources = files('aicpu_minddata.cpp')
+dependencies = [mindspore_dep]

@@ -1,0 +1,2 @@
+sources = files('aicpu_ops.cpp', 'task_reader.cpp')
+dependencies = [mindspore_dep]

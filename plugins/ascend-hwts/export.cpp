@@ -1,0 +1,340 @@
+#include "export.hpp"
+
+#include <mindspore/output.hpp>
+#include <mindspore/task_files.hpp>
+
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
+#include <queue>
+
+namespace hwts {
+namespace {
+
+using mindspore::Output;
+using msprof::Capture;
+using msprof::Text;
+
+class RecordLines final : public Sink<Record> {
+public:
+    RecordLines(const Capture& capture, const std::string& file, bool has_device_wide_ids)
+        : capture_(capture), file_(file), has_device_wide_ids_(has_device_wide_ids) {}
+
+    void prepare(std::span<const Record> records) override {
+        output_.clear();
+        for (const Record& record : records) {
+            if (record.is_valid()) {
+                add(record);
+            }
+        }
+    }
+
+    void commit() override { capture_.write(file_, output_.text()); }
+
+private:
+    void add(const Record& record) {
+        output_.padded<14>(type_labels[record.type])
+            .padded<4>(record.sequence)
+            .padded<8>(record.core)
+            .padded<9>(record.block);
+        const bool is_bare =
+            record.is_task_bare ||
+            (has_device_wide_ids_ && record.task >= mindspore::first_device_wide_task);
+        is_bare ? output_.padded<8>(record.task)
+                : output_.padded<8>(record.stream, '_', record.task);
+        const bool has_value = record.type != Record::counter || !record.overflowed;
+        has_value ? output_.padded<15>(record.tick) : output_.padded<15>("None");
+        output_.add(record.stream, '\n');
+    }
+
+    const Capture& capture_;
+    const std::string& file_;
+    bool has_device_wide_ids_;
+    Output output_;
+};
+
+// The table of output_op_compute_time_N.txt. Its digits depend on the order of the additions, which
+// is that of completion.
+class MeanTimes {
+public:
+    void add(Text name, std::uint32_t stream, double duration_ms) {
+        places_.resize(std::max(places_.size(), index_of(name) + 1));
+        std::size_t& place = places_[index_of(name)];
+        if (place == 0) {
+            rows_.push_back({name, stream});
+            place = rows_.size();
+        }
+        rows_[place - 1].total_ms += duration_ms;
+        ++rows_[place - 1].count;
+    }
+
+    // The operator's row, from 1.
+    std::size_t place(Text name) const {
+        return index_of(name) < places_.size() ? places_[index_of(name)] : 0;
+    }
+
+    void write(const Capture& capture) const {
+        Output output;
+        output.add("====================op compute time====================\n"
+                   "op_name       compute_time(ms) stream_id execution_times\n"
+                   "------------  ---------------  ---------\n");
+        double sum = 0;
+        for (const Row& row : rows_) {
+            const double mean = row.total_ms / static_cast<double>(row.count);
+            output.add(capture.text(row.name), ' ', mean, ' ', row.stream, ' ', row.count, '\n');
+            sum += mean;
+        }
+        rows_.empty() ? output.add("total op  0 0\n") : output.add("total op  ", sum, " 0\n");
+        capture.write(mindspore::export_name(capture, mindspore::operator_times_file),
+                      output.text());
+    }
+
+private:
+    struct Row {
+        Text name;
+        std::uint32_t stream;
+        double total_ms = 0;
+        std::int64_t count = 0;
+    };
+
+    std::vector<Row> rows_;
+    std::vector<std::size_t> places_; // by name
+};
+
+// What the first pass over the executions learns.
+struct Survey {
+    MeanTimes means;
+    std::uint64_t latest_start = 0;
+    // No execution starts longer than this before one that ended earlier.
+    std::uint64_t most_lag = 0;
+};
+
+class Surveyor final : public Sink<Execution> {
+public:
+    Surveyor(Survey& survey, const Operators& operators, double ticks_per_ms)
+        : survey_(survey), operators_(operators), ticks_per_ms_(ticks_per_ms) {}
+
+    void prepare(std::span<const Execution> executions) override {
+        named_.clear();
+        std::ranges::copy_if(executions, std::back_inserter(named_),
+                             [](const Execution& execution) { return execution.op != unnamed; });
+    }
+
+    void commit() override {
+        for (const Execution& execution : named_) {
+            survey_.means.add(operators_[execution.op].name, execution.stream,
+                              static_cast<double>(execution.end - execution.start) / ticks_per_ms_);
+            survey_.latest_start = std::max(survey_.latest_start, execution.start);
+            survey_.most_lag = std::max(survey_.most_lag, survey_.latest_start - execution.start);
+        }
+    }
+
+private:
+    Survey& survey_;
+    const Operators& operators_;
+    double ticks_per_ms_;
+    std::vector<Execution> named_;
+};
+
+// One batch's lines of the timeline, in the file's order: by start, then by operator.
+struct SortedLines {
+    struct Line {
+        std::uint64_t start;
+        std::uint32_t operator_place;
+        std::uint32_t position; // before formatting, of the execution; after, of the line's end
+
+        auto operator<=>(const Line&) const = default;
+    };
+
+    std::vector<Line> lines;
+    Output output;
+    std::size_t number = 0; // of the batch
+    std::size_t written = 0;
+
+    auto next_key() const {
+        return std::tuple(lines[written].start, lines[written].operator_place, number);
+    }
+};
+
+// Merges the batches into the file, holding back only lines that a later one could precede.
+class TimelineFile {
+public:
+    TimelineFile(const Capture& capture, std::uint64_t most_lag)
+        : capture_(capture), name_(mindspore::export_name(capture, mindspore::timeline_file)),
+          most_lag_(most_lag) {
+        capture.write(name_, "op_name, stream_id, start_time(ms), duration(ms)\n");
+    }
+
+    // Takes the batch and leaves a spent one in its place.
+    void add(std::shared_ptr<SortedLines>& batch) {
+        if (batch->lines.empty()) {
+            return;
+        }
+        batch->number = batches_++;
+        batch->written = 0;
+        latest_start_ = std::max(latest_start_, batch->lines.back().start);
+        waiting_.push(batch);
+        write_before(latest_start_ - std::min(latest_start_, most_lag_));
+        if (spent_.empty()) {
+            spent_.push_back(std::make_shared<SortedLines>());
+        }
+        batch = spent_.back();
+        spent_.pop_back();
+    }
+
+    void write_before(std::uint64_t tick) {
+        while (!waiting_.empty() && std::get<0>(waiting_.top()->next_key()) < tick) {
+            const std::shared_ptr<SortedLines> batch = waiting_.top();
+            waiting_.pop();
+            const auto stop = std::tuple(tick, std::uint32_t{0}, std::size_t{0});
+            const auto limit = waiting_.empty() ? stop : std::min(stop, waiting_.top()->next_key());
+            const std::size_t from =
+                batch->written == 0 ? 0 : batch->lines[batch->written - 1].position;
+            while (batch->written < batch->lines.size() && batch->next_key() < limit) {
+                ++batch->written;
+            }
+            put(batch->output.text().substr(from,
+                                            batch->lines[batch->written - 1].position - from));
+            batch->written < batch->lines.size() ? waiting_.push(batch) : spent_.push_back(batch);
+        }
+        flush();
+    }
+
+private:
+    struct Later {
+        bool operator()(const auto& one, const auto& other) const {
+            return one->next_key() > other->next_key();
+        }
+    };
+
+    // Where batches interleave the pieces are short, and are gathered first.
+    void put(std::string_view text) {
+        constexpr std::size_t long_piece = std::size_t{1} << 16;
+        if (text.size() + gathered_.size() < long_piece) {
+            gathered_.add(text);
+            return;
+        }
+        flush();
+        capture_.write(name_, text);
+    }
+
+    void flush() {
+        if (gathered_.size() > 0) {
+            capture_.write(name_, gathered_.text());
+            gathered_.clear();
+        }
+    }
+
+    using Batches = std::vector<std::shared_ptr<SortedLines>>;
+
+    const Capture& capture_;
+    std::string name_;
+    std::uint64_t most_lag_;
+    std::uint64_t latest_start_ = 0;
+    std::size_t batches_ = 0;
+    std::priority_queue<Batches::value_type, Batches, Later> waiting_;
+    Batches spent_;
+    Output gathered_;
+};
+
+// What a timeline line needs of its operator.
+struct Label {
+    std::string_view name;
+    std::uint32_t place;
+};
+
+class TimelineLines final : public Sink<Execution> {
+public:
+    TimelineLines(TimelineFile& file, const std::vector<Label>& labels, double ticks_per_ms)
+        : file_(file), labels_(labels), ticks_per_ms_(ticks_per_ms) {}
+
+    void prepare(std::span<const Execution> executions) override {
+        auto& lines = batch_->lines;
+        Output& output = batch_->output;
+        lines.clear();
+        output.clear();
+        for (std::uint32_t index = 0; index < executions.size(); ++index) {
+            if (executions[index].op != unnamed) {
+                lines.push_back(
+                    {executions[index].start, labels_[executions[index].op].place, index});
+            }
+        }
+        boost::sort::pdqsort(lines.begin(), lines.end());
+        for (SortedLines::Line& line : lines) {
+            const Execution& execution = executions[line.position];
+            output.add(labels_[execution.op].name, ',', execution.stream, ',');
+            add_ms(output, execution.start).add(',');
+            add_ms(output, execution.end - execution.start).add('\n');
+            line.position = static_cast<std::uint32_t>(output.size());
+        }
+    }
+
+    void commit() override { file_.add(batch_); }
+
+private:
+    Output& add_ms(Output& output, std::uint64_t ticks) const {
+        return ticks_per_ms_ == 1e5
+                   ? output.add(mindspore::Scaled{static_cast<std::int64_t>(ticks), 5})
+                   : output.add(static_cast<double>(ticks) / ticks_per_ms_);
+    }
+
+    TimelineFile& file_;
+    const std::vector<Label>& labels_;
+    double ticks_per_ms_;
+    std::shared_ptr<SortedLines> batch_ = std::make_shared<SortedLines>();
+};
+
+} // namespace
+
+void export_records(const Capture& capture, const TaskLog& log, const Operators& operators) {
+    const mindspore::Framework& framework = operators.framework();
+    const bool has_device_wide_ids =
+        !log.is_text() && (framework.form() == mindspore::FrameworkForm::absent
+                               ? log.first_file().name.starts_with("hwts.log.")
+                               : framework.has_device_wide_ids());
+    const std::string file = mindspore::export_name(capture, mindspore::task_log_text_file);
+    capture.write(file,
+                  "====================45 HWTS data====================\n"
+                  "Type           cnt  Core_ID  Block_ID  Task_ID  Cycle_counter   Stream_ID\n");
+    log.read_records(
+        [&] { return std::make_shared<RecordLines>(capture, file, has_device_wide_ids); });
+    capture.write(file, "\n");
+}
+
+void export_executions(const Capture& capture, const TaskLog& log, const Operators& operators,
+                       const mindspore::Clock& clock) {
+    const double ticks_per_ms = static_cast<double>(clock.tick_hertz()) / 1000;
+    Survey survey;
+    log.read_executions(
+        [&] { return std::make_shared<Surveyor>(survey, operators, ticks_per_ms); });
+    survey.means.write(capture);
+
+    std::vector<Label> labels;
+    for (OperatorId id = 0; id < operators.size(); ++id) {
+        const Text name = operators[id].name;
+        labels.push_back(
+            {capture.text(name), static_cast<std::uint32_t>(survey.means.place(name))});
+    }
+    TimelineFile file(capture, survey.most_lag);
+    log.read_executions(
+        [&] { return std::make_shared<TimelineLines>(file, labels, ticks_per_ms); });
+    file.write_before(tick_limit);
+}
+
+void export_stored(const Capture& capture, const Operators& operators,
+                   const mindspore::Clock& clock) {
+    const auto timeline = mindspore::pick_filled(capture, {mindspore::timeline_file});
+    if (!timeline) {
+        mindspore::export_copy(capture, mindspore::operator_times_file);
+        return;
+    }
+    mindspore::export_copy(capture, mindspore::timeline_file);
+    MeanTimes means;
+    read_timeline(capture, *timeline, operators.framework(), clock, [&](auto runs) {
+        for (const TimedRun& run : runs) {
+            means.add(run.op.name, run.stream, static_cast<double>(run.duration_ns) / 1e6);
+        }
+    });
+    means.write(capture);
+}
+
+} // namespace hwts

@@ -1,0 +1,93 @@
+// The records of the task log, in its binary and its text form.
+#pragma once
+
+#include <mindspore/scanner.hpp>
+#include <msprof/formats.hpp>
+
+namespace hwts {
+
+inline constexpr std::size_t record_size = 64;
+inline constexpr std::uint16_t record_magic = 0x6BD3;
+inline constexpr std::uint32_t sequence_range = 16;
+
+// Ticks are below this, which leaves the higher values free for marks.
+inline constexpr std::uint64_t tick_limit = std::uint64_t{1} << 62;
+
+// A record's type is a place in this list, or else it is damaged.
+inline constexpr auto type_labels = std::to_array<std::string_view>(
+    {"Start of task", "End of task", "Start of block", "End of block", "Block PMU"});
+
+struct Record {
+    static constexpr std::uint8_t start = 0;
+    static constexpr std::uint8_t end = 1;
+    static constexpr std::uint8_t counter = 4;
+    static constexpr std::uint8_t damaged = 8; // not even the sequence number can be trusted
+
+    std::uint64_t tick = 0;
+    std::uint32_t stream = 0;
+    std::uint32_t task = 0;
+    std::uint16_t block = 0;
+    std::uint8_t core = 0;
+    std::uint8_t type = damaged;
+    std::uint8_t sequence = 0;
+    bool overflowed = false;   // a counter has no value
+    bool is_task_bare = false; // the text gave the task without its stream
+
+    bool is_valid() const { return type < type_labels.size(); }
+};
+
+class BinaryRecords {
+public:
+    explicit BinaryRecords(const msprof::RecordBatch& batch)
+        : data_(batch.bytes().data()), size_(batch.size()) {}
+
+    std::size_t size() const { return size_; }
+
+    [[gnu::always_inline]] Record operator[](std::size_t index) const {
+        using msprof::load;
+        const char* const bytes = data_ + index * record_size;
+        const auto head = load<std::uint8_t>(bytes, 0);
+        Record record{.tick = load<std::uint64_t>(bytes, 8),
+                      .stream = load<std::uint32_t>(bytes, 16),
+                      .task = load<std::uint16_t>(bytes, 6),
+                      .block = load<std::uint16_t>(bytes, 4),
+                      .core = load<std::uint8_t>(bytes, 1),
+                      .type = static_cast<std::uint8_t>(head & 7),
+                      .sequence = static_cast<std::uint8_t>(head >> 4),
+                      .overflowed = (head & 8) != 0};
+        if (load<std::uint16_t>(bytes, 2) != record_magic ||
+            (record.tick >= tick_limit && record.type != Record::counter)) [[unlikely]] {
+            record.type = Record::damaged;
+        } else if (record.type == Record::counter) [[unlikely]] {
+            record.tick = load<std::uint64_t>(bytes, 24);
+        }
+        return record;
+    }
+
+private:
+    const char* data_;
+    std::size_t size_;
+};
+
+// "Start of task  0    0        0         517_2    15490184485134  517"
+inline Record parse_record(std::string_view line) {
+    mindspore::Scanner scanner(line);
+    Record record{.type = 0};
+    while (record.is_valid() && !scanner.take(type_labels[record.type])) {
+        ++record.type;
+    }
+    record.sequence = static_cast<std::uint8_t>(scanner.number(sequence_range - 1));
+    record.core = static_cast<std::uint8_t>(scanner.number(UINT8_MAX));
+    record.block = static_cast<std::uint16_t>(scanner.number(UINT16_MAX));
+    const auto first = static_cast<std::uint32_t>(scanner.number(UINT32_MAX));
+    record.is_task_bare = !scanner.take("_");
+    record.task =
+        record.is_task_bare ? first : static_cast<std::uint32_t>(scanner.number(UINT32_MAX));
+    record.overflowed = record.type == Record::counter && scanner.blanks().take("None");
+    record.tick = record.overflowed ? 0 : scanner.number(tick_limit - 1);
+    record.stream = static_cast<std::uint32_t>(scanner.number(UINT32_MAX));
+    const bool is_whole = scanner.finished() && (record.is_task_bare || first == record.stream);
+    return is_whole && record.is_valid() ? record : Record();
+}
+
+} // namespace hwts

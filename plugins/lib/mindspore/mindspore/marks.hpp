@@ -1,0 +1,38 @@
+// The marks that the device's task scheduler writes into ts_track.data.
+#pragma once
+
+#include <mindspore/files.hpp>
+#include <msprof/formats.hpp>
+
+namespace mindspore {
+
+inline const Patterns track_files{"ts_track.data.#*.slice_#"};
+inline constexpr msprof::Records track_records{40};
+
+struct TrackMark {
+    static constexpr std::uint16_t model_start = 0;
+    static constexpr std::uint16_t model_end = 1;
+
+    std::uint64_t tick;
+    std::uint64_t model;
+    std::uint16_t stream;
+    std::uint16_t task;
+    std::uint16_t tag;
+};
+
+inline bool is_track_record(const char* record) {
+    return msprof::load<std::uint16_t>(record, 2) == track_records.size;
+}
+
+// Empty for the file's other kinds of record.
+inline std::optional<TrackMark> decode_track_mark(const char* record) {
+    using msprof::load;
+    if (!is_track_record(record) || record[1] != 10) {
+        return std::nullopt;
+    }
+    return TrackMark{load<std::uint64_t>(record, 8), load<std::uint64_t>(record, 24),
+                     load<std::uint16_t>(record, 32), load<std::uint16_t>(record, 34),
+                     load<std::uint16_t>(record, 36)};
+}
+
+} // namespace mindspore

@@ -1,0 +1,2 @@
+sources = files('run_info.cpp')
+dependencies = [mindspore_dep, json_dep]
