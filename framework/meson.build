@@ -10,6 +10,8 @@ foreach name : ['tbb', 'spdlog', 'CLI11', 'sqlite3', 'libhwy', 'libisal']
   framework_deps += dependency(name, include_type: 'system')
 endforeach
 
+subdir('report/page')
+
 framework_sources = files(
   'base/file.cpp',
   'base/log.cpp',
@@ -51,7 +53,14 @@ framework_sources = files(
   'merge/rows_codec.cpp',
   'merge/shards.cpp',
   'report/formatting.cpp',
+  'report/html.cpp',
   'report/output_folder.cpp',
+  'report/page_captures.cpp',
+  'report/page_charts.cpp',
+  'report/page_json.cpp',
+  'report/page_summaries.cpp',
+  'report/page_tables.cpp',
+  'report/page_timeline.cpp',
   'report/report.cpp',
   'report/report_json.cpp',
   'report/runs.cpp',
@@ -87,7 +96,7 @@ framework_sources = files(
 )
 
 # GCC 12 vectorises plain loops over columns only when asked.
-framework = static_library('framework', framework_sources,
+framework = static_library('framework', framework_sources, page_source,
   cpp_args: ['-DBOOST_DLL_USE_STD_FS', cpp.get_supported_arguments('-fvect-cost-model=dynamic')],
   dependencies: framework_deps)
 framework_dep = declare_dependency(

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "query/database.hpp"
+#include "report/html.hpp"
 #include "report/report_json.hpp"
 #include "trace/trace.hpp"
 
@@ -128,6 +129,8 @@ ExitStatus deliver(const Report& report, const OutputOptions& options, OutputFol
     if (folder != nullptr) {
         write_file(*folder, "report.json",
                    [&](const Sink& sink) { write_report_json(report, sink); });
+        write_file(*folder, "report.html",
+                   [&](const Sink& sink) { write_report_html(report, sink); });
         if (contains(options.exports, "csv")) {
             export_csv(report, *folder);
         }

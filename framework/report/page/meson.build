@@ -1,0 +1,31 @@
+# Each script comes after those that it imports.
+page_files = files(
+  'page.html',
+  'theme.css',
+  'layout.css',
+  'components.css',
+  'data.js',
+  'format.js',
+  'state.js',
+  'dom.js',
+  'plot.js',
+  'curves.js',
+  'lanes.js',
+  'zoom.js',
+  'findings.js',
+  'verdict.js',
+  'ranks.js',
+  'steps.js',
+  'work.js',
+  'timeline.js',
+  'memory.js',
+  'input.js',
+  'links.js',
+  'health.js',
+  'tables.js',
+  'diff.js',
+  'main.js',
+)
+
+page_source = custom_target('page', input: page_files, output: 'page.cpp',
+  command: [find_program('python3'), files('embed.py'), '@OUTPUT@', '@INPUT@'])
