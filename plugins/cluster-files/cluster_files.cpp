@@ -125,7 +125,7 @@ struct ClusterFiles {
         return {.version = "0.1.0",
                 .summary = "Reads MindSpore's per-rank step, link and FLOP summaries",
                 .looks_for = "*_cluster_analyse_*.csv, hccl_raw_N.csv, flops_summary_N.json",
-                .provides = {recorded_breakdown, tables::run_info, tables::links,
+                .provides = {recorded_breakdown, tables::run_info, cluster_files::link_totals,
                              tables::recorded_collectives, cluster_files::communication_steps,
                              flops}};
     }

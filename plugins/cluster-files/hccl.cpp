@@ -31,11 +31,13 @@ struct Recorded {
 struct Traffic {
     std::int64_t bytes = 0;
     std::int64_t ns = 0;
+    std::int64_t operations = 0; // 0 if only the steps' totals are known
 
     // Sums stick at the limit.
     void operator+=(Traffic other) {
         bytes = std::min(bytes + other.bytes, figure_limit);
         ns = std::min(ns + other.ns, figure_limit);
+        operations += other.operations;
     }
 };
 
@@ -121,7 +123,7 @@ public:
                 return value;
             };
             if (add_operators(*step, load(operators)) == 0) {
-                add_links(load(links), false);
+                add_links(load(links), false, 0);
             }
         }
     }
@@ -151,7 +153,7 @@ private:
                 type = context_.intern(communication_type(context_.text(name)));
             }
             const std::string_view word = context_.text(type);
-            const Int bytes = add_links(fields.at(3), word == "send" || word == "receive");
+            const Int bytes = add_links(fields.at(3), word == "send" || word == "receive", 1);
             operations_.add(name, type, Text::null, std::nullopt, step, std::nullopt,
                             *transit + *wait, transit, wait, bytes);
         });
@@ -159,7 +161,7 @@ private:
     }
 
     // {"SOURCE-TARGET": {"TRANSPORT": [time, size, bandwidth]}}. Returns the bytes that moved.
-    Int add_links(const json::Value& links, bool is_point_to_point) {
+    Int add_links(const json::Value& links, bool is_point_to_point, std::int64_t operations) {
         Traffic moved;
         json::for_each_member(links, [&](std::string_view ends, const json::Value& transports) {
             const Int source = parse_integer(take_first(ends, '-'));
@@ -173,7 +175,7 @@ private:
                     return;
                 }
                 links_[{*source, *target, context_.intern(name), is_point_to_point}] +=
-                    {*bytes, *ns};
+                    {*bytes, *ns, operations};
                 moved += {*bytes, *ns};
             });
         });
@@ -209,9 +211,10 @@ void read_hccl(Capture& capture, const File& file, std::int64_t rank, Stages sta
             continue;
         }
         const double rate = static_cast<double>(traffic.bytes) / static_cast<double>(traffic.ns);
-        capture.rows(tables::links)
+        capture.rows(link_totals)
             .add(link.source, link.target, link.transport, link.group, traffic.bytes, traffic.ns,
-                 traffic.ns > 0 ? Float(rate * 1e9) : std::nullopt);
+                 traffic.ns > 0 ? Float(rate * 1e9) : std::nullopt,
+                 traffic.operations > 0 ? Int(traffic.operations) : std::nullopt);
     }
 }
 

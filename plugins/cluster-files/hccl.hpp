@@ -19,6 +19,16 @@ inline constexpr msprof::Table communication_steps{
     msprof::column::Int{"transit_ns"},
     msprof::column::Int{"wait_ns"}};
 
+inline constexpr msprof::Table link_totals{{.name = "links"},
+                                           msprof::column::Int{"source"},
+                                           msprof::column::Int{"target"},
+                                           msprof::column::Text{"transport"},
+                                           msprof::column::Text{"group"},
+                                           msprof::column::Int{"size_bytes"},
+                                           msprof::column::Int{"duration_ns"},
+                                           msprof::column::Float{"bytes_per_second"},
+                                           msprof::column::Int{"operations"}};
+
 // Fills links, recorded_collectives and communication_steps.
 void read_hccl(msprof::Capture& capture, const msprof::File& file, std::int64_t rank,
                Stages stages);

@@ -65,8 +65,9 @@ std::map<Int, Int> by_capture(const Batch& table, const char* column, Wanted wan
     return result;
 }
 
-// A job, as `rank_work` numbers it or else as a folder of captures, and a transport.
-using Kind = std::tuple<Int, std::string_view, std::string_view>;
+// A job, as `rank_work` numbers it or else as a folder of captures, a transport, and the
+// magnitude of a message where that is known: many small ones are slower than a few large ones.
+using Kind = std::tuple<Int, std::string_view, std::string_view, int>;
 
 std::map<Kind, std::vector<Link>> read_links(const Job& job) {
     const Batch captures = job.table("captures");
@@ -87,6 +88,7 @@ std::map<Kind, std::vector<Link>> read_links(const Job& job) {
     const auto transports = table.texts("transport");
     const auto sizes = table.ints("size_bytes");
     const auto durations = table.ints("duration_ns");
+    const auto operations = table.ints("operations");
     const std::int64_t least = std::max<std::int64_t>(job.option(min_bytes), 1);
     std::map<Kind, std::vector<Link>> links;
     for (std::size_t row = 0; row < table.size(); ++row) {
@@ -105,7 +107,11 @@ std::map<Kind, std::vector<Link>> read_links(const Job& job) {
         std::string_view folder = job.text(paths[capture]);
         take_last(folder, '/');
         const Int number = jobs[link.capture];
-        links[{number, number ? "" : folder, link.transport}].push_back(link);
+        const int magnitude =
+            operations[row] > 0
+                ? std::ilogb(std::max<std::int64_t>(link.bytes / *operations[row], 1)) / 3
+                : -1;
+        links[{number, number ? "" : folder, link.transport, magnitude}].push_back(link);
     }
     return links;
 }

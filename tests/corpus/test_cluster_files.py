@@ -63,8 +63,13 @@ def test_links_join_global_ranks(report):
         assert links == {(rank, rank): stage, (rank ^ 1, rank): stage, (rank ^ 2, rank): pipeline}
     # Every Receive moves 12,845,568 bytes, in about the 0.576 ms that the first one took.
     link = report.one("links", source=2, target=0)
-    assert link["size_bytes"] % 12_845_568 == 0
+    assert link["size_bytes"] == 12_845_568 * link["operations"]
     assert link["bytes_per_second"] == pytest.approx(12_845_568 / 0.576e-3, rel=0.05)
+
+
+def test_small_all_reduces_are_not_held_against_large_receives(folder):
+    report = analyse(folder / "input", "--plugins", "cluster-files,slow-links")
+    assert report.rows("findings", rule="slow-link") == []
 
 
 def test_flops_equal_mindinsights_stage_mean(original, report):
