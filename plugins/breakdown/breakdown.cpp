@@ -158,11 +158,10 @@ public:
                 .provides = {breakdown, tables::timeline}};
     }
 
-    void consume(Capture& /*capture*/, const Batch& batch) {
+    void consume(Capture& capture, const Batch& batch) {
         const analysis::SpanTimes spans(batch);
         const auto steps = batch.ints("step");
-        const auto correlations = batch.ints("correlation");
-        auto& reader = readers_.of(batch);
+        auto& reader = readers_.of(capture, batch);
         bool numbered = false;
         Int step;
         Activity* activity = &unnumbered_;
@@ -177,7 +176,7 @@ public:
                 numbered = true;
             }
             const Interval time = spans.time(row);
-            reader.see(kind, time, correlations[row].has_value());
+            reader.see(row, kind, time);
             activity->add(kind, time);
         }
         if (numbered) {

@@ -93,19 +93,19 @@ public:
           input_type_(capture.intern("input")), synchronize_type_(capture.intern("synchronize")),
           step_type_(capture.intern("step")) {}
 
-    void consume(Capture& /*capture*/, const Batch& batch) {
+    void consume(Capture& capture, const Batch& batch) {
         const analysis::SpanTimes spans(batch);
         const auto names = batch.texts("name");
         const auto types = batch.texts("type");
         const auto lanes = batch.texts("lane");
         const auto correlations = batch.ints("correlation");
-        analysis::Reader& reader = readers_.of(batch);
+        analysis::Reader& reader = readers_.of(capture, batch);
         for (std::size_t row = 0; row < spans.size(); ++row) {
             const Text kind = spans.kind(row);
             const Interval time = spans.time(row);
             const Int correlation = correlations[row];
             if (kind::is_device_work(kind)) {
-                reader.see(kind, time, correlation.has_value());
+                reader.see(row, kind, time);
                 // With no launch to look up, only the end of a long gap is worth naming.
                 if (busy_.add(time) >= (correlation ? 0 : short_gap_)) {
                     arrivals_.push_back(

@@ -23,10 +23,11 @@ Interval Reader::window(const msprof::Context& context) {
     return Interval::of(extent.start, extent.length());
 }
 
-Reader& Readers::of(const msprof::Batch& batch) {
+Reader& Readers::of(const msprof::Context& context, const msprof::Batch& batch) {
     if (readers_.empty() || readers_.back().name() != batch.provider()) {
         readers_.emplace_back(batch.provider());
     }
+    readers_.back().open(context, batch);
     return readers_.back();
 }
 

@@ -33,18 +33,25 @@ class Reader {
 public:
     explicit Reader(std::string_view name) : name_(name) {}
 
-    // Takes a span of device work.
-    void see(msprof::Text kind, Interval time, bool launched) {
+    // Shows it a batch, of which see() then takes each row of device work.
+    void open(const msprof::Context& context, const msprof::Batch& batch) {
+        cpu_ = context.intern("cpu");
+        cores_ = batch.texts("core");
+        correlations_ = batch.ints("correlation");
+    }
+
+    void see(std::size_t row, msprof::Text kind, Interval time) {
         if (time.start >> era_bits != era_) [[unlikely]] {
             enter(time.start >> era_bits);
         }
         current_.extent = current_.extent.hull(time);
         ++current_.spans;
-        compute_spans_ += kind == msprof::kind::compute ? 1 : 0;
-        traces_launches_ |= launched;
+        compute_spans_ += kind == msprof::kind::compute && cores_[row] != cpu_ ? 1 : 0;
+        traces_launches_ |= correlations_[row].has_value();
     }
 
     const std::string& name() const { return name_; }
+    // On the main cores. A log of the CPU cores alone does not say when the others were idle.
     std::int64_t compute_spans() const { return compute_spans_; }
     // If so, it records all that the device did, even where none of that is compute.
     bool traces_launches() const { return traces_launches_; }
@@ -63,6 +70,9 @@ private:
     void enter(std::int64_t era);
 
     std::string name_;
+    msprof::Text cpu_ = msprof::Text::null;
+    msprof::Column<msprof::Text> cores_;
+    msprof::Column<std::int64_t> correlations_;
     std::int64_t era_ = 0;
     Era current_;
     std::map<std::int64_t, Era> eras_;
@@ -74,7 +84,8 @@ private:
 // Other readers may cover far more, but say nothing of what else the device did then.
 class Readers {
 public:
-    Reader& of(const msprof::Batch& batch);
+    // The batch's provider, with the batch open.
+    Reader& of(const msprof::Context& context, const msprof::Batch& batch);
 
     // The one with the most spans of compute. Null if none says when the device computed.
     Reader* leading();
