@@ -3,6 +3,7 @@
 #include "base/names.hpp"
 
 #include <map>
+#include <set>
 
 namespace host {
 namespace {
@@ -22,7 +23,13 @@ std::string normalised(std::string_view name) {
 std::size_t find_source(const std::map<std::string, std::size_t>& positions,
                         std::string_view names) {
     while (!names.empty()) {
-        const auto found = positions.find(normalised(msprof::take_first(names, '|')));
+        const std::string_view name = msprof::take_first(names, '|');
+        auto found = positions.find(normalised(name));
+        if (found != positions.end() && found->second == repeated &&
+            name.find_first_of("0123456789") != std::string_view::npos &&
+            positions.contains(std::string(name))) {
+            found = positions.find(std::string(name));
+        }
         if (found != positions.end()) {
             return found->second;
         }
@@ -39,9 +46,12 @@ CsvLayout lay_out(std::string_view line, char delimiter,
     std::map<std::string, std::size_t> positions;
     for (const std::string_view cell : cells) {
         layout.names.push_back(decode(cell.substr(0, longest_name)));
-        const auto [entry, is_new] =
-            positions.try_emplace(normalised(layout.names.back()), layout.names.size() - 1);
-        entry->second = is_new ? entry->second : repeated;
+        // The exact spelling tells apart names such as "s_1_10" and "s_11_0".
+        for (const std::string& key :
+             std::set{normalised(layout.names.back()), layout.names.back()}) {
+            const auto [entry, is_new] = positions.try_emplace(key, layout.names.size() - 1);
+            entry->second = is_new ? entry->second : repeated;
+        }
     }
     for (const msprof_csv_column& column : columns) {
         layout.sources.push_back(find_source(positions, column.names));
