@@ -236,12 +236,13 @@ public:
 
 private:
     struct Stream {
-        std::optional<Mark> open;
+        std::size_t place = 0;
+        std::optional<Mark> open = std::nullopt;
         std::int64_t open_time = 0;
         std::int64_t step = -1; // the last one with a mark of this stream; the rest is about that
         std::int64_t marks = 0;
         std::int64_t pairs = 0;
-        std::vector<std::size_t> slots;
+        std::vector<std::size_t> slots = {};
     };
 
     void drop_open(Stream& stream, Place place) const {
@@ -251,7 +252,7 @@ private:
     }
 
     void add_communication(const Mark& mark, std::int64_t time, Place place) {
-        Stream& stream = streams_[mark.stream];
+        Stream& stream = streams_.try_emplace(mark.stream, Stream{streams_.size()}).first->second;
         if (std::exchange(stream.step, steps_passed_) != steps_passed_) {
             stream.marks = stream.pairs = 0;
         }
@@ -298,8 +299,8 @@ private:
         const std::string_view label =
             file_.is_track() ? mindspore::short_name(name) : mindspore::type_of(name);
         trace_.slots.push_back({opening.stream, index,
-                                std::string(label.empty() ? "parallel" : label),
-                                std::string(name)});
+                                std::string(label.empty() ? "parallel" : label), std::string(name),
+                                streams_[opening.stream].place});
         openings_.emplace_back(opening.tag, opening.task);
         return trace_.slots.size() - 1;
     }

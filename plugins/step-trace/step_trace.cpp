@@ -237,16 +237,13 @@ private:
     // The slots that have columns, with those of one stream together.
     std::vector<std::size_t> columns() const {
         std::vector<std::size_t> columns;
-        boost::unordered_flat_map<std::int64_t, std::size_t> first_of_stream;
         for (std::size_t slot = 0; slot < labels_.size(); ++slot) {
             if (labels_[slot].has_columns) {
                 columns.push_back(slot);
-                first_of_stream.try_emplace(slots_[slot].stream.value_or(-1), slot);
             }
         }
-        std::ranges::stable_sort(columns, {}, [&](std::size_t slot) {
-            return first_of_stream.at(slots_[slot].stream.value_or(-1));
-        });
+        std::ranges::stable_sort(columns, {},
+                                 [&](std::size_t slot) { return slots_[slot].stream_place; });
         return columns;
     }
 

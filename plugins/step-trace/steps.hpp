@@ -11,10 +11,11 @@ namespace steps {
 
 // A communication operator's place in the step: the same in every step that has it.
 struct Slot {
-    msprof::Int stream;     // unknown on a GPU
-    std::int64_t index = 0; // among those of its stream
-    std::string label;      // in the stored file's column names
-    std::string name;       // the operator's, if known
+    msprof::Int stream;           // unknown on a GPU
+    std::int64_t index = 0;       // among those of its stream
+    std::string label;            // in the stored file's column names
+    std::string name;             // the operator's, if known
+    std::size_t stream_place = 0; // streams' columns come in order of their first marks
 
     // "stream_520_0_AllGather"
     std::string column() const {

@@ -1,0 +1,108 @@
+"""Step traces, the AI CPU's files and run settings."""
+
+import json
+import struct
+
+import pytest
+from support.host import analyse, run, sql
+from synthetic.ascend import track_mark, training_mark, write_aicpu_tasks
+
+TRAINING = "training_trace.46.dev.profiler_default_tag.0.slice_0"
+GPU = "step_trace_profiling_0.txt"
+
+
+def phases(folder, status=0):
+    report = analyse(folder, "--plugins", "step-trace", status=status)
+    columns = ("step", "total_ns", "interval_ns", "forward_backward_ns", "tail_ns")
+    return [tuple(row[column] for column in columns) for row in report["steps"]]
+
+
+def exported(folder):
+    run(folder, "--export", "mindspore", "-o", folder / "out")
+    (file,) = folder.glob("out/mindspore/*/step_trace_raw_0_detail_time.csv")
+    return file.read_text().splitlines()
+
+
+def test_slices_are_in_numeric_order(tmp_path):
+    for number, end in ((9, 100), (10, 200)):
+        marks = track_mark(2, end - 90) + track_mark(3, end - 5) + track_mark(4, end)
+        (tmp_path / f"ts_track.data.0.slice_{number}").write_bytes(marks)
+    assert phases(tmp_path) == [(1, 900, 0, 850, 50), (2, 1000, 100, 850, 50)]
+
+
+@pytest.mark.parametrize("end_tag", [255, 65535])
+@pytest.mark.parametrize("cut", [0, 3])
+def test_a_late_mark_does_not_repeat_a_single_step(tmp_path, end_tag, cut):
+    marks = [(1, 10), (2, 50), (end_tag, 60), (3, 70)]
+    data = b"".join(training_mark(*mark) for mark in marks)
+    (tmp_path / TRAINING).write_bytes(data[: len(data) - cut])
+    assert phases(tmp_path, 3 if cut else 0) == [(1, 500, 0, 400, 100)]
+    if not cut:
+        assert exported(tmp_path)[1:] == [f"{n},10,60,50,10,50,0,40,10" for n in "1-"]
+
+
+def test_a_step_without_its_marks_uses_up_a_number(tmp_path):
+    marks = [(1, 10), (255, 20), (1, 30), (3, 31), (4, 35), (2, 40), (255, 50)]
+    (tmp_path / TRAINING).write_bytes(b"".join(training_mark(*mark) for mark in marks))
+    assert phases(tmp_path) == [(2, 300, 100, 100, 100)]
+    assert sql(tmp_path, "select kind, step, duration_ns from spans") == [
+        {"kind": "communication", "step": 2, "duration_ns": 40}
+    ]
+
+
+def test_gpu_steps_by_operator_do_not_overlap(tmp_path):
+    (tmp_path / GPU).write_text(
+        "Default/A-op1 100,110 300,310 \nGradients/B-op2 150,160 350,360 \n"
+        "Default/C-op3 170,200 370,400 \nDefault/AllReduce-op4 161,169 361,369 \n"
+    )
+    assert phases(tmp_path) == [(1, 1000, 0, 600, 400), (2, 2000, 1000, 600, 400)]
+
+
+def test_gpu_inference_by_step_exports_and_reads_back(tmp_path):
+    (tmp_path / GPU).write_text("A,1000 B,1100 C,1500 D,2000 Default/AllGather-op4,1610,1690\n")
+    assert phases(tmp_path) == [(1, 1000, 100, 900, None)]
+    header, row, _ = exported(tmp_path)
+    assert header.split(",")[5:8] == ["iteration_interval", "fp", "stream_ops_0_AllGather-op4"]
+    assert row == "1,100,200,100,110,10,90,8,161,169"
+    assert phases(tmp_path / "out/mindspore") == [(1, 1000, 100, 900, None)]
+
+
+def test_stored_columns_that_differ_only_in_underscores(tmp_path):
+    stems = ("stream_1_10_parallel", "stream_11_0_parallel")
+    columns = ",".join(f"{stem}_{end}_point" for stem in stems for end in ("start", "end"))
+    text = f"step_num,start_point,end_point,fp_point,{columns}\n1,0,90,0,10,11,20,25\n"
+    (tmp_path / "step_trace_raw_0_detail_time.csv").write_text(text)
+    assert [row["duration_ns"] for row in sql(tmp_path, "select * from spans")] == [10, 50]
+
+
+def test_input_waits_in_both_orders_with_one_cut_short(tmp_path):
+    (tmp_path / "DATA_PREPROCESS.AICPUMI.0.slice_0").write_text(
+        "Node:GetNext_dequeue_wait, queue size:3, Run start:1000, Run end:1012\n\0"
+        "Node:GetNext_dequeue_wait, Run start:2000, Run end:2001, queue size:0\0"
+        "Node:GetNext_dequeue_wait, queue size:3, Run st"
+    )
+    report = analyse(tmp_path, "--plugins", "aicpu-minddata", status=3)
+    waits = [(row["wait_ns"], row["queue_size"]) for row in report["input_waits"]]
+    assert (waits, len(report.errors())) == ([(12_000, 3), (1000, 0)], 1)
+
+
+def test_binary_input_wait(tmp_path):
+    record = struct.pack("<HHI16xI4xQQQ200x", 0x5A5A, 0, 3, 1, 2, 1000, 1012)
+    (tmp_path / "aicpu.data.0.slice_0").write_bytes(record)
+    row = analyse(tmp_path, "--plugins", "aicpu-minddata").one("input_waits")
+    assert (row["node"], row["wait_ns"], row["queue_size"]) == ("GetNext_dequeue_wait", 12_000, 2)
+
+
+def test_aicpu_tasks_are_operators_where_there_is_no_task_log(tmp_path):
+    answer = write_aicpu_tasks(tmp_path, 10_000)
+    assert analyse(tmp_path).total("operators", "total_ns") == answer["total_ns"]
+
+
+def test_settings_leave_out_paths(tmp_path):
+    options = json.dumps({"output": "/home/someone", "aicpu": "on"})
+    info = {"rank_id": "3", "rank_size": 4, "stage_num": 2, "profiling_options": options}
+    (tmp_path / "profiler_info_3.json").write_text(json.dumps(info))
+    report = analyse(tmp_path, "--plugins", "run-info")
+    settings = {row["key"]: row["value"] for row in report.rows("run_info", rank=3)}
+    assert (settings["pipeline_stage"], settings["profiling_options.aicpu"]) == ("1", "on")
+    assert "someone" not in report.text
