@@ -2,8 +2,8 @@
 // leaves open is then stitched to the next, with the same result wherever the chunks are cut.
 #pragma once
 
-#include "operators.hpp"
 #include "records.hpp"
+#include "task_table.hpp"
 
 namespace hwts {
 
@@ -20,15 +20,10 @@ struct Execution {
     std::uint32_t record; // the end's place in its batch
 };
 
-// Task keys differ in a few low bits of each half, which one wide multiplication spreads.
-struct KeyHash {
-    using is_avalanching = void; // NOLINT(readability-identifier-naming): Boost's name
-
-    std::size_t operator()(std::uint64_t key) const {
-        __extension__ const auto product = static_cast<unsigned __int128>(key) * 0x9E3779B97F4A7C15;
-        return static_cast<std::size_t>(product >> 64) ^ static_cast<std::size_t>(product);
-    }
-};
+// As `?:`, which compilers turn into a branch.
+constexpr std::uint64_t choose(bool condition, std::uint64_t yes, std::uint64_t no) {
+    return no + ((yes - no) & -static_cast<std::uint64_t>(condition));
+}
 
 // Pairs one chunk after another, remembering the tasks' operators between them.
 class Chunk {
@@ -45,6 +40,7 @@ public:
         std::uint32_t sequence = from < to ? records[from].sequence : 0;
         std::uint64_t minimum = minimum_tick_;
         std::int64_t starts = 0;
+        std::size_t closed = 0; // starts of this chunk that were ended or replaced
         for (std::size_t index = from; index < to; ++index) {
             const Record record = records[index];
             flaws |= (record.sequence - sequence++) % sequence_range;
@@ -57,17 +53,19 @@ public:
                 minimum = record.tick;
             }
             const std::uint64_t start =
-                task.chunk == chunk ? task.start : Execution::in_earlier_chunk;
+                choose(task.chunk == chunk, task.start, Execution::in_earlier_chunk);
             *next = {start,       record.tick, record.stream,
                      record.task, task.op,     static_cast<std::uint32_t>(index)};
             const std::uint64_t is_end = record.type;
             next += is_end;
+            closed += start < tick_limit ? 1 : 0;
             starts += static_cast<std::int64_t>(1 - is_end);
-            task.start = record.tick + ((Execution::never - record.tick) & -is_end);
+            task.start = choose(is_end != 0, Execution::never, record.tick);
             task.chunk = chunk;
         }
         minimum_tick_ = minimum;
         starts_ = starts;
+        list_open(records, to, static_cast<std::size_t>(starts) - closed);
         finish(next - executions_.data());
         return flaws == 0;
     }
@@ -79,26 +77,41 @@ public:
 private:
     friend class Stitcher;
 
-    struct Task {
-        std::uint64_t start = Execution::never;
-        std::uint32_t chunk = 0; // the last one that had a record of it
-        OperatorId op = unnamed;
-    };
+    using Task = TaskTable::Task;
 
-    [[gnu::always_inline]] Task& find(std::uint32_t stream, std::uint32_t task) {
-        const auto found = tasks_.find(mindspore::task_key(stream, task));
-        return found != tasks_.end() ? found->second : add(stream, task);
+    // Past this many, tasks are forgotten between chunks, so that the table stays in cache.
+    static constexpr std::size_t most_tasks = 20'000;
+
+    [[gnu::always_inline]] Task& find(std::uint32_t stream, std::uint32_t id) {
+        Task& task = tasks_.find(mindspore::task_key(stream, id));
+        return task.chunk != 0 ? task : add(stream, id);
     }
 
-    [[gnu::noinline]] Task& add(std::uint32_t stream, std::uint32_t task) {
-        return tasks_[mindspore::task_key(stream, task)] = {.op = operators_->find(stream, task)};
+    [[gnu::noinline]] Task& add(std::uint32_t stream, std::uint32_t id) {
+        return tasks_.add({mindspore::task_key(stream, id), Execution::in_earlier_chunk, number_,
+                           operators_->find(stream, id)});
+    }
+
+    // Open tasks mostly started last, so the search goes backwards.
+    template <class Records>
+    void list_open(const Records& records, std::size_t end, std::size_t count) {
+        open_.clear();
+        while (open_.size() < count) {
+            const Record record = records[--end];
+            if (record.type == Record::start) {
+                Task& task = find(record.stream, record.task);
+                if (task.start != Execution::never) {
+                    open_.emplace_back(task.key, std::exchange(task.start, Execution::never));
+                }
+            }
+        }
     }
 
     void begin(std::size_t records) {
         ++number_;
         minimum_tick_ = tick_limit;
         executions_.resize(std::max(executions_.size(), records));
-        if (tasks_.size() > 4 * records) { // bounds memory, and the cost of visiting them all
+        if (tasks_.size() > most_tasks) {
             tasks_.clear();
         }
     }
@@ -111,21 +124,12 @@ private:
                 break;
             }
         }
-        open_.clear();
-        for (const auto& [key, task] : tasks_) {
-            if (task.start != Execution::never && task.chunk == number_) {
-                open_.emplace_back(key, task.start);
-            }
-        }
     }
 
-    bool has(std::uint64_t key) const {
-        const auto found = tasks_.find(key);
-        return found != tasks_.end() && found->second.chunk == number_;
-    }
+    bool has(std::uint64_t key) const { return tasks_.find(key).chunk == number_; }
 
     const Operators* operators_;
-    boost::unordered_flat_map<std::uint64_t, Task, KeyHash> tasks_;
+    TaskTable tasks_;
     std::uint32_t number_ = 0;
     std::vector<Execution> executions_;
     std::size_t size_ = 0;
@@ -180,19 +184,19 @@ public:
 private:
     // Any record of a task in the chunk has ended or replaced its earlier start.
     void carry_over(const Chunk& chunk) {
-        if (open_.bucket_count() <= 4 * chunk.tasks_.size()) {
+        if (open_.bucket_count() <= chunk.tasks_.places().size()) {
             erase_if(open_, [&](const auto& open) { return chunk.has(open.first); });
         } else {
-            for (const auto& [key, task] : chunk.tasks_) {
+            for (const Chunk::Task& task : chunk.tasks_.places()) {
                 if (task.chunk == chunk.number_) {
-                    open_.erase(key);
+                    open_.erase(task.key);
                 }
             }
         }
         open_.insert(chunk.open_.begin(), chunk.open_.end());
     }
 
-    boost::unordered_flat_map<std::uint64_t, std::uint64_t, KeyHash> open_;
+    boost::unordered_flat_map<std::uint64_t, std::uint64_t> open_;
     PairCounts counts_;
 };
 

@@ -46,6 +46,7 @@ public:
     [[gnu::always_inline]] Record operator[](std::size_t index) const {
         using msprof::load;
         const char* const bytes = data_ + index * record_size;
+        __builtin_prefetch(data_ + std::min(index + 16, size_ - 1) * record_size);
         const auto head = load<std::uint8_t>(bytes, 0);
         Record record{.tick = load<std::uint64_t>(bytes, 8),
                       .stream = load<std::uint32_t>(bytes, 16),

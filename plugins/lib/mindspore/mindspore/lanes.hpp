@@ -13,7 +13,7 @@ public:
     msprof::Text operator[](std::uint32_t stream) {
         Lane& lane = recent_[stream % recent_.size()];
         if (lane.stream != stream || lane.name == msprof::Text::null) [[unlikely]] {
-            lane = {stream, context_.intern("stream " + std::to_string(stream))};
+            lane = {stream, intern(stream)};
         }
         return lane.name;
     }
@@ -23,6 +23,10 @@ private:
         std::uint32_t stream = 0;
         msprof::Text name = msprof::Text::null;
     };
+
+    [[gnu::noinline]] msprof::Text intern(std::uint32_t stream) const {
+        return context_.intern("stream " + std::to_string(stream));
+    }
 
     msprof::Context context_;
     std::array<Lane, 2048> recent_{}; // a device has no more streams
