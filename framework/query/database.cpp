@@ -135,10 +135,12 @@ void Database::fill_table(const Report& report, const TableSpec& table) const {
             std::remove_if(
                 rows.columns.begin() + 1, rows.columns.end(),
                 [&](const msprof_column& column) {
-                    return with_stored_type(static_cast<Type>(column.type), [&]<class T>(T) {
-                        return std::ranges::all_of(
-                            std::span(static_cast<const T*>(column.values), rows.size), is_null<T>);
-                    });
+                    return table.find(column.name) == nullptr ||
+                           with_stored_type(static_cast<Type>(column.type), [&]<class T>(T) {
+                               return std::ranges::all_of(
+                                   std::span(static_cast<const T*>(column.values), rows.size),
+                                   is_null<T>);
+                           });
                 }),
             rows.columns.end());
         constexpr std::size_t cells_per_statement = 500;

@@ -38,6 +38,7 @@ public:
 
     // Row ids follow the table's order.
     void create_table(const TableSpec& table) const;
+    // `table` may leave out columns.
     void fill_table(const Report& report, const TableSpec& table) const;
 
 private:

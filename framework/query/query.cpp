@@ -10,6 +10,7 @@
 #include <sqlite3.h>
 #include <utf8cpp/utf8.h>
 
+#include <algorithm>
 #include <clocale>
 #include <cwctype>
 
@@ -28,8 +29,9 @@ void casefold(sqlite3_context* context, int /*count*/, sqlite3_value** arguments
         return;
     }
     const std::string text = text_of(bytes, sqlite3_value_bytes(arguments[0]));
-    std::string folded;
-    for (auto at = text.begin(); at != text.end();) {
+    const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+    std::string folded = is_ascii ? msprof::lower_case(text) : "";
+    for (auto at = text.begin(); !is_ascii && at != text.end();) {
         const std::wint_t letter = utf8::unchecked::next(at);
         utf8::unchecked::append(unicode != nullptr ? ::towlower_l(letter, unicode)
                                                    : std::towlower(letter),
@@ -181,6 +183,21 @@ private:
                          : "SQL: " + std::string(message));
 }
 
+// Filling SQLite is most of a query's cost, so columns that it cannot read stay unknown.
+TableSpec with_columns_read(TableSpec table, const Query& query) {
+    std::string text = msprof::lower_case(query.sql);
+    for (std::size_t at = 0; (at = text.find("(*)", at)) != std::string::npos;) {
+        text[++at] = ' ';
+    }
+    // A natural join reads columns without naming them.
+    const bool names_all =
+        text.find('*') == std::string::npos && !query.sql.empty() && !query.mentions("natural");
+    std::erase_if(table.columns, [&](const ColumnSpec& column) {
+        return names_all && !query.mentions(column.name);
+    });
+    return table;
+}
+
 } // namespace
 
 bool Query::mentions(std::string_view name) const {
@@ -207,7 +224,7 @@ void run_query(const Report& report, const Query& query, const Sink& sink) {
     for (const TableSpec& table : report.specs) {
         database.create_table(table);
         if (query.mentions(table.name)) {
-            database.fill_table(report, table);
+            database.fill_table(report, with_columns_read(table, query));
         }
     }
     sqlite3_create_function(database.handle(), "casefold", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,

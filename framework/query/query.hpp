@@ -16,7 +16,7 @@ struct Query {
     std::string sql; // in place of all the above
     std::string format = "table";
 
-    // Whether the query may read the table. Errs towards yes.
+    // Whether the query may read the table, or its SQL names the column. Errs towards yes.
     bool mentions(std::string_view name) const;
 };
 

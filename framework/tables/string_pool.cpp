@@ -30,6 +30,9 @@ bool is_ascii(std::string_view text) {
 } // namespace
 
 std::string valid_utf8(std::string_view text) {
+    if (utf8::is_valid(text.begin(), text.end())) {
+        return std::string(text);
+    }
     // The library throws on a sequence that the text's end cuts short, so end on a whole character.
     const std::string closed = std::string(text) + ' ';
     std::string result;

@@ -145,7 +145,7 @@ private:
             }
         }
         if (!waits.empty()) {
-            facts.push_back("others waited longest for " + join(waits));
+            facts.push_back("in sum, the others waited longest for " + join(waits));
         }
         for (const std::string& fact : facts) {
             screen_.fact(&fact == facts.data() ? "Ranks" : "", fact);

@@ -9,7 +9,6 @@
 
 #include <msprof/formats.hpp>
 
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <utility>
@@ -187,8 +186,7 @@ public:
             out += R"(,"cat":)";
             append_json(out, strings_[span.kind]);
             append_place(out, chunk.process, event.track, span.start);
-            append_short(out, FMT_COMPILE(R"(,"dur":{}.{:03})"), span.duration / 1000,
-                         span.duration % 1000);
+            append_time(out += R"(,"dur":)", span.duration);
             append_details(out, span.details, details);
             ++number;
             if (event.launch.track != 0) {
@@ -201,19 +199,19 @@ public:
     }
 
 private:
-    template <class Format, class... Numbers>
-    static void append_short(std::string& out, Format format, Numbers... numbers) {
-        std::array<char, 128> buffer;
-        out.append(buffer.data(),
-                   static_cast<std::size_t>(fmt::format_to(buffer.data(), format, numbers...) -
-                                            buffer.data()));
+    // In microseconds, written out exactly.
+    static void append_time(std::string& out, std::int64_t ns) {
+        append_number(out, ns / 1000);
+        const fmt::format_int fraction(1000 + ns % 1000);
+        out.append(fraction.data(), 4);
+        out[out.size() - 4] = '.';
     }
 
-    // Times are in microseconds, written out exactly.
     static void append_place(std::string& out, std::int64_t process, std::int64_t track,
                              std::int64_t ns) {
-        append_short(out, FMT_COMPILE(R"(,"pid":{},"tid":{},"ts":{}.{:03})"), process, track,
-                     ns / 1000, ns % 1000);
+        append_number(out += R"(,"pid":)", process);
+        append_number(out += R"(,"tid":)", track);
+        append_time(out += R"(,"ts":)", ns);
     }
 
     static void append_arrow_end(std::string& out, std::string_view phase, std::int64_t id,

@@ -103,6 +103,20 @@ def test_sql_on_raw_input_joins_spans_with_other_tables(source):
     assert sql(source, text) == [{"backend": "gpu", "ns": sum(KERNELS.values()) * US}]
 
 
+@pytest.mark.parametrize(
+    "text, value",
+    [
+        ("SELECT count(*) FROM kernels", 6),
+        ("SELECT count(*) FROM (SELECT DISTINCT * FROM kernels)", 6),
+        ("SELECT count(*) FROM kernels JOIN operators USING (NAME)", 6),
+        ("SELECT count(*) FROM counters a NATURAL JOIN counters b WHERE a.rowid = 1", 1),
+        ('SELECT max(k."total_ns") FROM kernels k', 100 * US),
+    ],
+)
+def test_sql_sees_every_column_however_it_is_named(report, text, value):
+    assert [list(row.values()) for row in sql(report, text)] == [[value]]
+
+
 def test_formats(report):
     text = "SELECT name, -count AS n, core, 0.5 AS half FROM kernels WHERE total_ns IN (1e5, 3000)"
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 
 import pytest
+from support import sheets
 from support.host import COMMAND, environment, run
 from support.scene import Scene
 from synthetic.gpu import write_lines
@@ -128,6 +129,15 @@ def test_colour_needs_a_terminal_and_honours_no_color(tmp_path):
         on_terminal(source, TERM="dumb"),
     ):
         assert "Device time" in text and not re.search(r"\x1b\[\d+m", text)
+
+
+def test_progress_shows_on_a_terminal_only_and_is_wiped(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/fault.here").write_text("something to read")
+    plugins = sheets.install(tmp_path / "plugins", "fault-hang")
+    args = tmp_path / "in", "--plugin-path", plugins, "--plugins", "fault-hang", "--timeout", 1.5
+    assert re.search(r"% of .*B/s.*\r\x1b\[K\r.*timed out", on_terminal(*args), re.S)
+    assert "\x1b" not in run(*args, status=3).stderr
 
 
 def test_names_never_drive_the_terminal(tmp_path):
