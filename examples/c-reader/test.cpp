@@ -1,0 +1,1 @@
+../cpp-reader/test.cpp
