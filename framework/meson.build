@@ -3,7 +3,9 @@ configure_file(input: 'build_config.hpp.in', output: 'build_config.hpp', configu
   'prefix': get_option('prefix'),
   'program_folder': get_option('bindir'),
   'plugin_folder': plugin_install_dir,
+  'pkg_config_folder': get_option('datadir') / 'pkgconfig',
 })
+subdir('packaging')
 
 framework_deps = [sdk_dep, json_dep, simdjson_dep, dependency('dl'), dependency('threads')]
 foreach name : ['tbb', 'spdlog', 'CLI11', 'sqlite3', 'libhwy', 'libisal']
@@ -82,6 +84,10 @@ framework_sources = files(
   'query/compile.cpp',
   'query/database.cpp',
   'query/query.cpp',
+  'check/sample_checks.cpp',
+  'check/symbols.cpp',
+  'check/trial.cpp',
+  'check/verdict.cpp',
   'cli/analysis.cpp',
   'cli/check_plugin_command.cpp',
   'cli/command_line.cpp',

@@ -29,3 +29,9 @@ endforeach
 shared_library('first-abi', 'first_abi.c', name_prefix: '', include_directories: 'abi-1.0')
 
 shared_library('sheet', 'sheet.cpp', name_prefix: '', dependencies: plugin_dep)
+
+foreach flaw : ['none', 'symbols', 'default', 'column', 'idle', 'help', 'option', 'threads',
+                'batches', 'empty', 'cut']
+  shared_library('careless-' + flaw, 'careless.c', name_prefix: '',
+    c_args: '-DFLAW="@0@"'.format(flaw), dependencies: flaw == 'symbols' ? sdk_dep : plugin_dep)
+endforeach
