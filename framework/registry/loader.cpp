@@ -65,9 +65,9 @@ msprof_plugin load_plugin(const std::string& path) {
     try {
         namespace mode = boost::dll::load_mode;
         // Kept for good: unloading a library under its own live threads crashes.
-        const auto* library =
-            new boost::dll::shared_library(path, mode::rtld_now | mode::rtld_local);
-        entry_point = &library->get<const msprof_plugin*()>("msprof_plugin_entry");
+        const boost::dll::shared_library library(path, mode::rtld_now | mode::rtld_local |
+                                                           mode::type(RTLD_NODELETE));
+        entry_point = &library.get<const msprof_plugin*()>("msprof_plugin_entry");
     } catch (const std::system_error& failure) {
         throw std::runtime_error("cannot be loaded as a plugin: " + cause_of(failure, path));
     }
