@@ -8,6 +8,10 @@ project('msprof-host', ['c', 'cpp'],
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['c', 'cpp'])
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
+                        '-gline-tables-only', language: ['c', 'cpp'])
+endif
 
 # Used by both the host and plugins.
 json_dep = dependency('boost', version: '>=1.81', modules: ['json'], include_type: 'system')

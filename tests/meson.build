@@ -5,3 +5,6 @@ endif
 if get_option('benchmarks')
   subdir('bench')
 endif
+if get_option('tests') or get_option('fuzzers')
+  subdir('fuzz')
+endif
