@@ -1,6 +1,5 @@
 #include "terminal/summary.hpp"
 
-#include "report/formatting.hpp"
 #include "terminal/run_summary.hpp"
 
 #include <msprof/text.hpp>
@@ -178,12 +177,41 @@ void show_findings(const Report& report, const RowNumbers& rows, std::size_t mos
     }
 }
 
+// Shows the columns that have a value and, from the left, as many of them as fit. Each is a heading
+// and then its cells, with "-" for unknown.
+void show_columns(const std::vector<Names>& columns, std::string_view alignments, Screen& screen) {
+    constexpr std::size_t least_for_names = 16;
+    std::vector<Names> rows;
+    std::string alignment;
+    std::size_t used = 0;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        const Names& cells = columns[i];
+        if (std::ranges::count(cells, "-") + 1 == std::ssize(cells)) {
+            continue;
+        }
+        const std::size_t width = display_width(std::ranges::max(cells, {}, display_width));
+        used += 2 + (alignments[i] == 'n' ? std::min(width, least_for_names) : width);
+        if (used > screen.terminal().width) {
+            break;
+        }
+        alignment += alignments[i];
+        rows.resize(cells.size());
+        for (std::size_t row = 0; row < cells.size(); ++row) {
+            rows[row].push_back(cells[row]);
+        }
+    }
+    TextTable table(alignment);
+    for (const Names& row : rows) {
+        table.add(row, std::vector(&row == rows.data() ? row.size() : 0, Style::faint));
+    }
+    screen.table(table);
+}
+
 void list_runs(const Report& report, const std::vector<Run>& runs, Screen& screen) {
     const View steps = report.table("steps").view();
     const View breakdown = report.table("breakdown").view();
-    TextTable rows("nnrrrn");
-    rows.add({"run", "", "step", "compute", "idle", "top operator type"},
-             std::vector(6, Style::faint));
+    std::vector<Names> columns{{"run"},     {""},     {"step"},
+                               {"compute"}, {"idle"}, {"top operator type"}};
     for (const Run& run : std::span(runs).first(std::min(runs.size(), most_runs_listed))) {
         const Float step = mean_of(steps, "total_ns", steady_steps(steps, run)).value();
         const auto share = [&, whole = whole_breakdowns(breakdown, run)](const char* column) {
@@ -195,13 +223,19 @@ void list_runs(const Report& report, const std::vector<Run>& runs, Screen& scree
         if (types.top.empty()) {
             types = find_leaders(report, run, "operator_types", "type", "host", 1);
         }
-        rows.add({path_of(report, run), join(describe(report, run)),
-                  step ? format_duration(rounded(*step)) : "-", share("compute_ns"),
-                  share("idle_ns"),
-                  types.top.empty() ? "-" : std::string(report.text(types.top[0].name))});
+        const std::string path = path_of(report, run);
+        const Names cells{path.empty() ? "." : path,
+                          join(describe(report, run)),
+                          step ? format_duration(rounded(*step)) : "-",
+                          share("compute_ns"),
+                          share("idle_ns"),
+                          types.top.empty() ? "-" : std::string(report.text(types.top[0].name))};
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            columns[i].push_back(cells[i]);
+        }
     }
     screen.gap();
-    screen.table(rows);
+    show_columns(columns, "nnrrrn", screen);
     if (runs.size() > most_runs_listed) {
         screen.fact("", fmt::format("and {} more", runs.size() - most_runs_listed));
     }
@@ -210,12 +244,16 @@ void list_runs(const Report& report, const std::vector<Run>& runs, Screen& scree
 std::string readable(const Report& report, const View& table, const ColumnSpec& column,
                      std::size_t row) {
     if (column.type == Type::text) {
-        return std::string(report.text(table.texts(column.name)[row]));
+        const Text value = table.texts(column.name)[row];
+        return value == Text::null ? "-" : std::string(report.text(value));
     }
     if (column.type == Type::real) {
         const Float value = table.floats(column.name)[row];
         if (value && column.name.ends_with("share")) {
             return msprof::format_share(*value);
+        }
+        if (value && column.name.ends_with("bytes_per_second")) {
+            return msprof::format_rate(*value);
         }
         return value ? fmt::format("{:.4g}", *value) : "-";
     }
@@ -229,37 +267,25 @@ std::string readable(const Report& report, const View& table, const ColumnSpec& 
     return value ? std::to_string(*value) : "-";
 }
 
-// The first rows of a table that the summary knows nothing about, with the columns that fit.
+// The first rows of a table that the summary knows nothing about.
 void preview(const Report& report, const TableSpec& spec, Screen& screen) {
     const View table = report.table(spec.name).view();
     const bool has_ranks = report.table("captures").size() > 1;
-    std::vector<Names> cells(std::min<std::size_t>(table.size, 6) + 1);
-    std::string alignment;
-    std::size_t used = 0;
+    std::vector<Names> columns;
+    std::string alignments;
     for (const ColumnSpec& column : spec.columns) {
         if (column.name == "capture" || (column.name == "rank" && !has_ranks)) {
             continue;
         }
-        Names values{column.name};
-        while (values.size() < cells.size()) {
-            values.push_back(readable(report, table, column, values.size() - 1));
-        }
-        used += 2 + std::min<std::size_t>(std::ranges::max(values, {}, display_width).size(), 24);
-        if (used > screen.terminal().width) {
-            break;
-        }
-        alignment += column.type == Type::text ? 'n' : 'r';
-        for (std::size_t row = 0; row < cells.size(); ++row) {
-            cells[row].push_back(values[row]);
+        alignments += column.type == Type::text ? 'n' : 'r';
+        Names& cells = columns.emplace_back(Names{column.name});
+        for (std::size_t row = 0; row < std::min<std::size_t>(table.size, 6); ++row) {
+            cells.push_back(readable(report, table, column, row));
         }
     }
     screen.heading(spec.name, counted(static_cast<std::int64_t>(table.size), "row") +
                                   (spec.about.empty() ? "" : ", each " + spec.about));
-    TextTable rows(alignment);
-    for (const Names& row : cells) {
-        rows.add(row, std::vector(&row == cells.data() ? row.size() : 0, Style::faint));
-    }
-    screen.table(rows);
+    show_columns(columns, alignments, screen);
 }
 
 // Tables with rows, a plugin's own first.
@@ -372,7 +398,7 @@ void summarise(const Report& report, Screen& screen) {
     }
     summarise_troubles(report, screen);
     screen.fact("Tables", tables.empty() ? "none has rows" : "for `query`: " + join(tables),
-                Style::faint, 2);
+                Style::faint, 3);
 }
 
 } // namespace host

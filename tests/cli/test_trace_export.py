@@ -157,6 +157,15 @@ def test_any_order_and_thread_count_give_the_same_sound_trace(tmp_path):
     assert (tmp_path / "out/trace.json.gz").read_bytes() == trace.bytes
 
 
+def test_merged_shards_give_the_trace_of_a_plain_run(tmp_path):
+    write_job(tmp_path / "in", Job(ranks=3, steps=2, layers=1))
+    for shard in "0/2", "1/2":
+        run(tmp_path / "in", "--shard", shard, "-o", tmp_path / "parts", "--export", "trace")
+    run("merge", tmp_path / "parts", "-o", tmp_path / "merged", "--export", "trace")
+    plain = export_trace(tmp_path / "in", tmp_path / "out")
+    assert (tmp_path / "merged/trace.json.gz").read_bytes() == plain.bytes
+
+
 def test_an_export_left_among_the_input_is_not_read_back(tmp_path):
     (tmp_path / "in").mkdir()
     write_trace(tmp_path / "in/a.pt.trace.json")
