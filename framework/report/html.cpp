@@ -12,9 +12,9 @@
 namespace host {
 namespace {
 
-// The charts bound themselves to about 6 MB at worst. Tables get what is left.
+// The charts bound themselves to about 7 MB at worst. Tables get what is left.
 constexpr std::size_t most_data_bytes = 9'500'000;
-constexpr std::size_t most_table_bytes = 5'000'000;
+constexpr std::size_t most_table_bytes = 4'500'000;
 
 // Sections are drawn from these, so they get more room when rows must be cut.
 std::size_t weight_of(std::string_view table) {
@@ -47,7 +47,9 @@ void write_report_html(const Report& report, const Sink& sink) {
                 {spec.name, spec.about, report.table(spec.name).view(), weight_of(spec.name)});
         }
     }
-    write_tables(json, tables, std::min(most_table_bytes, most_data_bytes - json.size()));
+    write_tables(
+        json, tables,
+        std::min(most_table_bytes, most_data_bytes - std::min(most_data_bytes, json.size())));
     json.key("names").names().close('}');
 
     sink(page_opening);

@@ -1,6 +1,7 @@
 #include "report/page_captures.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace host {
 namespace {
@@ -8,6 +9,23 @@ namespace {
 constexpr std::size_t most_shown = 2048;
 constexpr std::size_t most_added_stragglers = 64;
 constexpr std::size_t longest_label = 40;
+
+// The rows of `breakdown` that are a capture's last step and a mere stump, since the recording
+// ended in it. The second step is never one: the first may be a long warm-up.
+std::vector<bool> find_stumps(const View& breakdown) {
+    const auto captures = breakdown.ints("capture");
+    const auto steps = breakdown.ints("step");
+    const auto totals = breakdown.ints("total_ns");
+    std::vector<bool> stumps(breakdown.size);
+    for (std::size_t row = 2; row < breakdown.size; ++row) {
+        const auto is_step = [&](std::size_t other) {
+            return other < breakdown.size && steps[other] && captures[other] == captures[row];
+        };
+        stumps[row] = is_step(row) && !is_step(row + 1) && is_step(row - 2) &&
+                      totals[row].value_or(0) < totals[row - 1].value_or(0) / 2;
+    }
+    return stumps;
+}
 
 } // namespace
 
@@ -32,18 +50,26 @@ void PageCaptures::gather_figures() {
     const View breakdown = report_.table("breakdown").view();
     const std::array parts{breakdown.ints("compute_ns"), breakdown.ints("exposed_communication_ns"),
                            breakdown.ints("exposed_copy_ns"), breakdown.ints("idle_ns")};
-    gather(breakdown, [&, steps = breakdown.ints("step"),
-                       gaps = column_of<std::int64_t>(breakdown, "idle_before_ns")](
-                          Figures& figures, std::size_t row) {
-        Division& division = steps[row] ? figures.step : figures.window;
+    const auto numbers = breakdown.ints("step");
+    const auto gaps = column_of<std::int64_t>(breakdown, "idle_before_ns");
+    const std::vector<bool> stumps = find_stumps(breakdown);
+    gather(breakdown, [&](Figures& figures, std::size_t row) {
+        if (stumps[row]) {
+            return;
+        }
+        Division& division = numbers[row] ? figures.step : figures.window;
         for (std::size_t part = 0; part < parts.size(); ++part) {
             division.at(part).add(parts.at(part)[row].value_or(0));
         }
         division.back().sum += static_cast<double>(gaps[row].value_or(0));
     });
     const View steps = report_.table("steps").view();
-    gather(steps, [totals = steps.ints("total_ns")](Figures& figures, std::size_t row) {
-        figures.step_ns.add(totals[row]);
+    Run everything{std::vector<std::int64_t>(captures_.size())};
+    std::iota(everything.captures.begin(), everything.captures.end(), 0);
+    const RowNumbers steady = steady_steps(steps, everything);
+    gather(steps, [&, totals = steps.ints("total_ns")](Figures& figures, std::size_t row) {
+        ++figures.steps;
+        figures.step_ns.add(std::ranges::binary_search(steady, row) ? totals[row] : Int());
     });
     const View kernels = report_.table("kernels").view();
     gather(kernels, [totals = kernels.ints("total_ns")](Figures& figures, std::size_t row) {
@@ -104,13 +130,16 @@ void PageCaptures::Figures::write(PageJson& json) const {
         }
         json.close(']');
     }
-    json.key("dividedSteps").integer(step[0].count).key("steps").integer(step_ns.count);
+    json.key("dividedSteps").integer(step[0].count).key("steps").integer(steps);
     json.key("stepNs").rounded(step_ns.value()).key("kernelNs").rounded(kernel_ns.sum);
     json.key("peakBytes").integer(peak_bytes).key("capacityBytes").integer(capacity_bytes);
 }
 
 void PageCaptures::write(PageJson& json) const {
-    json.key("captureCount").integer(captures_.size());
+    json.key("captureCount")
+        .integer(captures_.size())
+        .key("runs")
+        .integer(find_runs(report_).size());
     json.key("synthetic").integer(std::ranges::count(captures_, true, &Capture::is_synthetic));
     all_.write(json.key("all").open('{'));
     json.close('}').key("captures").open('[');

@@ -2,20 +2,9 @@
 #pragma once
 
 #include "report/page_json.hpp"
-#include "report/report.hpp"
+#include "report/runs.hpp"
 
 namespace host {
-
-struct Mean {
-    double sum = 0;
-    std::int64_t count = 0;
-
-    void add(Int value) {
-        sum += static_cast<double>(value.value_or(0));
-        count += value ? 1 : 0;
-    }
-    Float value() const { return count > 0 ? Float(sum / static_cast<double>(count)) : Float(); }
-};
 
 class PageCaptures {
 public:
@@ -28,7 +17,7 @@ public:
         return has(capture) ? captures_[*capture].place : std::nullopt;
     }
 
-    // The keys `captureCount`, `synthetic`, `all` and `captures`.
+    // The keys `captureCount`, `runs`, `synthetic`, `all` and `captures`.
     void write(PageJson& json) const;
 
 private:
@@ -37,7 +26,8 @@ private:
     struct Figures {
         Division window;
         Division step;
-        Mean step_ns;
+        std::int64_t steps = 0;
+        Mean step_ns; // without each capture's first step, which is warm-up
         Mean kernel_ns;
         Int peak_bytes;
         Int capacity_bytes;

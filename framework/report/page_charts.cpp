@@ -184,11 +184,15 @@ void write_lanes(PageJson& json, const View& table, std::string_view time,
 
 // For each transport, the cells [source bin, target bin, bytes, bytes per second].
 void write_links(PageJson& json, const Report& report) {
-    constexpr std::size_t most_transports = 6;
+    constexpr std::size_t most_matrices = 6;
     const View rows = report.table("links").view();
     const Ints owners = rows.ints("capture");
-    const Ints sources = rows.ints("source");
-    const Ints targets = rows.ints("target");
+    // Where no global rank is known, each group has matrices of its own, by position in it.
+    const bool by_position =
+        std::ranges::all_of(rows.ints("source").values(), is_null<std::int64_t>);
+    const Ints sources = column_of<std::int64_t>(rows, by_position ? "source_position" : "source");
+    const Ints targets = column_of<std::int64_t>(rows, by_position ? "target_position" : "target");
+    const auto groups = rows.texts(by_position ? "group" : "");
     const Ints sizes = rows.ints("size_bytes");
     const Ints durations = rows.ints("duration_ns");
     const auto transports = rows.texts("transport");
@@ -199,22 +203,24 @@ void write_links(PageJson& json, const Report& report) {
         Mean timed_bytes;
         Mean time;
     };
-    std::map<std::string_view, std::map<std::pair<std::size_t, std::size_t>, Traffic>> matrices;
+    using Cells = std::map<std::pair<std::size_t, std::size_t>, Traffic>;
+    std::map<std::pair<std::string_view, std::string_view>, Cells> matrices;
     // Both ends may record a link, which must count once.
-    boost::unordered_flat_map<std::tuple<std::int64_t, std::int64_t, Text>, Int> recorders;
+    boost::unordered_flat_map<std::tuple<std::int64_t, std::int64_t, const Cells*>, Int> recorders;
     std::int64_t left_out = 0;
     for (std::size_t row = 0; row < rows.size; ++row) {
-        const std::string_view transport = report.text(transports[row]);
+        const std::pair name(report.text(transports[row]), report.text(groups[row]));
         if (!sources[row] || !targets[row] ||
-            (matrices.size() == most_transports && !matrices.contains(transport))) {
+            (matrices.size() == most_matrices && !matrices.contains(name))) {
             ++left_out;
             continue;
         }
-        if (recorders.try_emplace({*sources[row], *targets[row], transports[row]}, owners[row])
+        Cells& cells = matrices[name];
+        if (recorders.try_emplace({*sources[row], *targets[row], &cells}, owners[row])
                 .first->second != owners[row]) {
             continue;
         }
-        Traffic& cell = matrices[transport][{bins.of(*sources[row]), bins.of(*targets[row])}];
+        Traffic& cell = cells[{bins.of(*sources[row]), bins.of(*targets[row])}];
         cell.bytes.add(sizes[row]);
         if (sizes[row] && durations[row] > 0) {
             cell.timed_bytes.add(sizes[row]);
@@ -222,9 +228,11 @@ void write_links(PageJson& json, const Report& report) {
         }
     }
     bins.write(json.open('{'));
+    json.key("byPosition").flag(by_position);
     json.key("leftOut").integer(left_out).key("transports").open('[');
-    for (const auto& [transport, cells] : matrices) {
-        json.open('{').key("name").text(transport).key("cells").open('[');
+    for (const auto& [name, cells] : matrices) {
+        json.open('{').key("name").text(name.first).key("group").text(name.second);
+        json.key("cells").open('[');
         for (const auto& [place, cell] : cells) {
             json.open('[').integer(place.first).integer(place.second);
             json.rounded(cell.bytes.count > 0 ? Float(cell.bytes.sum) : Float());

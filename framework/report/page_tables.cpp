@@ -59,9 +59,9 @@ std::size_t heading_bound(const PageTable& table) {
 }
 
 // Stops before json.size() would pass `limit`.
-void write_table(PageJson& json, const PageTable& table, std::size_t position, std::size_t limit) {
+void write_table(PageJson& json, const PageTable& table, std::size_t limit) {
     json.open('{').key("name").text(table.name).key("about").text(table.about);
-    json.key("position").integer(position).key("total").integer(table.rows.size);
+    json.key("total").integer(table.rows.size);
     json.key("columns").open('[');
     for (const msprof_column& column : table.rows.columns) {
         json.open('{').key("name").text(column.name);
@@ -115,7 +115,7 @@ void write_tables(PageJson& json, const std::vector<PageTable>& tables, std::siz
         const PageTable& table = tables[position];
         const std::size_t spare = end - std::min(end, json.size() + headings);
         const std::size_t heading = heading_bound(table);
-        write_table(json, table, position, json.size() + heading + spare / weights * table.weight);
+        write_table(json, table, json.size() + heading + spare / weights * table.weight);
         headings -= heading;
         weights -= table.weight;
     }

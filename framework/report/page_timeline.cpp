@@ -20,7 +20,8 @@ struct Lane {
     double end = 0;
     double width = 1; // of a slice
     std::string slices;
-    double shift = 0; // from the capture's origin to the page's axis
+    std::vector<std::uint32_t> steps; // rows of `breakdown`
+    double shift = 0;                 // from the capture's origin to the page's axis
 };
 
 struct Slice {
@@ -126,6 +127,19 @@ std::int64_t align(std::vector<Lane>& lanes) {
     return runs;
 }
 
+// Evenly chosen pairs [step, start_ns].
+void write_step_marks(PageJson& json, const View& breakdown, const Lane& lane, std::size_t most) {
+    const auto steps = breakdown.ints("step");
+    const auto starts = column_of<std::int64_t>(breakdown, "start_ns");
+    json.open('[');
+    for (std::size_t at = 0; at < lane.steps.size(); at += (lane.steps.size() + most - 1) / most) {
+        if (const std::uint32_t row = lane.steps[at]; starts[row]) {
+            json.open('[').integer(steps[row]).integer(starts[row]).close(']');
+        }
+    }
+    json.close(']');
+}
+
 } // namespace
 
 void write_timeline(PageJson& json, const Report& report, const PageCaptures& captures) {
@@ -148,6 +162,14 @@ void write_timeline(PageJson& json, const Report& report, const PageCaptures& ca
         }
     }
     set_clocks(report, captures, lanes);
+    const View breakdown = report.table("breakdown").view();
+    const auto owners = breakdown.ints("capture");
+    const auto steps = breakdown.ints("step");
+    for (std::uint32_t row = 0; row < breakdown.size; ++row) {
+        if (const auto place = captures.place_of(owners[row]); place && steps[row]) {
+            lanes[*place].steps.push_back(row);
+        }
+    }
     json.key("timeline").open('{').key("runs").integer(align(lanes)).key("lanes").open('[');
     for (const Lane& lane : lanes) {
         if (lane.slices.empty()) {
@@ -159,6 +181,8 @@ void write_timeline(PageJson& json, const Report& report, const PageCaptures& ca
         json.key("end").integer(std::llround(lane.end + lane.shift));
         json.key("width").integer(std::llround(lane.width));
         json.key("corrected").flag(lane.is_corrected);
+        write_step_marks(json.key("steps"), breakdown, lane,
+                         points_each(13'000, lanes.size(), 500));
         // The letters need no escaping, and may be more than text() lets through.
         json.key("slices").raw('"' + lane.slices + '"').close('}');
     }

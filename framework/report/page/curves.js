@@ -115,9 +115,10 @@ export function curveChart({ id, label, axis, format, curves: offered, cutsOutli
   const ordinary = tops.filter((top) => top <= usual);
   const isCut = cutsOutliers && ordinary.length < tops.length && ordinary.length > 0.8 * axis.count;
   const highest = Math.max(1, isCut ? 1.3 * maxOf(ordinary) : maxOf(tops));
-  const unit =
-    format === formatBytes ? 1024 ** Math.floor(Math.log(highest / 2.5) / Math.log(1024)) : 1;
-  const levelStep = Math.max(1, unit * roundStep(highest / unit / 5));
+  const levelStep =
+    format === formatBytes
+      ? 2 ** Math.max(0, Math.ceil(Math.log2(highest / 5)))
+      : roundStep(highest / 5);
   const top = highest * 1.02;
 
   const { figure } = plotFigure({

@@ -8,7 +8,6 @@
  * @typedef {object} Table
  * @property {string} name `NAME/all` holds the rows of NAME folded over all captures.
  * @property {string} about
- * @property {number} position in the report
  * @property {number} total rows in the report; `rows` may hold fewer
  * @property {{name: string, type: string}[]} columns
  * @property {Maybe[][]} rows Text is an index into `names`.
@@ -18,7 +17,7 @@
  * @property {number[]} step the same for the mean step
  * @property {number} dividedSteps how many steps `step` is the mean of
  * @property {number} steps
- * @property {Maybe} stepNs
+ * @property {Maybe} stepNs the mean, without the first of several
  * @property {number} kernelNs
  * @property {Maybe} peakBytes
  * @property {Maybe} capacityBytes
@@ -28,7 +27,7 @@
  * @typedef {Record<string, Maybe[] | undefined>} Curves Values by column, then by bin.
  * @typedef {Bins & {lanes: Curves[]}} StepGrid One more lane, the last, is that of all captures.
  * @typedef {{start: number, width: number, curves: Curves}} Series
- * @typedef {{name: string, cells: [number, number, Maybe, Maybe][]}} Transport
+ * @typedef {{name: string, group: string, cells: [number, number, Maybe, Maybe][]}} Transport
  *
  * @typedef {object} TimelineLane
  * @property {number} shift from the capture's own `start_ns` to the timeline's axis
@@ -36,12 +35,14 @@
  * @property {number} end
  * @property {number} width of a slice
  * @property {boolean} corrected whether its clock was aligned by collectives
+ * @property {[number, number][]} steps number and `start_ns`
  * @property {string} slices
  *
  * @typedef {object} Page Arrays of lanes run parallel to `captures`; an index there is a *place*.
  * @property {string} version
  * @property {boolean} complete
  * @property {number} captureCount in the report; `captures` may hold fewer
+ * @property {number} runs that the captures belong to
  * @property {number} synthetic how many captures were generated
  * @property {Figures} all
  * @property {Capture[]} captures
@@ -50,7 +51,7 @@
  * @property {(Series | null)[]} memory
  * @property {(Series | null)[]} memoryPlan
  * @property {(Series | null)[]} inputWaits
- * @property {Bins & {leftOut: number, transports: Transport[]}} links
+ * @property {Bins & {byPosition: boolean, leftOut: number, transports: Transport[]}} links
  * @property {{runs: number, lanes: (TimelineLane | null)[]}} timeline
  * @property {Table[]} tables those that have rows
  * @property {number} tablesLeftOut
@@ -64,7 +65,7 @@ export const places = page.captures.map((_, place) => place);
 export const stragglerPlaces = places.filter((place) => page.captures[place].straggler);
 export const reportTables = page.tables
   .filter((table) => !table.name.endsWith("/all"))
-  .sort((a, b) => a.position - b.position);
+  .sort((a, b) => a.name.localeCompare(b.name, "en"));
 /** Whether a rank alone tells the captures apart. */
 export const ranksAreNames =
   new Set([null, ...page.captures.map((capture) => capture.rank)]).size > places.length;

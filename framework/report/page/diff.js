@@ -80,7 +80,7 @@ const inputEntry = ({ role, path, captures, steps, complete }) =>
       note(
         counted(captures ?? 0, "capture"),
         steps > 0 && ` · ${counted(steps, "step")}`,
-        [0, "false", "no"].includes(complete) && element("span", "alert", " · incomplete"),
+        complete === 0 && element("span", "alert", " · incomplete"),
       ),
     ),
   );

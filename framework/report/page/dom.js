@@ -1,5 +1,5 @@
 // The page's building blocks. Text only ever becomes text nodes and attribute values.
-import { tableNamed } from "./data.js";
+import { page, tableNamed } from "./data.js";
 import { visible } from "./format.js";
 import { fragmentWith, navigate, opening, setting } from "./state.js";
 
@@ -75,6 +75,16 @@ export const panelRow = (style, ...panels) =>
 
 /** @type {(...children: Child[]) => HTMLElement} */
 export const note = (...children) => element("p", "note", ...children);
+
+/** Says so if any of the tables is not whole on this page. @param {string[]} tables */
+export function cutNote(...tables) {
+  const cut = page.tables.find(
+    ({ name, rows, total }) => tables.includes(name) && rows.length < total,
+  );
+  return (
+    cut && note("This page holds only the leading rows of ", link(opening(cut.name), cut.name), ".")
+  );
+}
 
 /** @type {(text: string, tone?: string) => HTMLElement} */
 export const badge = (text, tone = text) =>

@@ -1,6 +1,6 @@
 // Findings, ranked. For all ranks, those of one rule are one entry, led by the worst.
-import { captureName, hasManyCaptures, page, placeOf, rowsOf, tableNamed } from "./data.js";
-import { badge, element, link, note, panel, tableLink } from "./dom.js";
+import { captureName, hasManyCaptures, placeOf, rowsOf, tableNamed } from "./data.js";
+import { badge, cutNote, element, link, note, panel, tableLink } from "./dom.js";
 import { formatCount, formatDuration } from "./format.js";
 import { opening, picking } from "./state.js";
 
@@ -8,28 +8,32 @@ import { opening, picking } from "./state.js";
 
 const mostFindings = 12;
 
-/** @param {Row} finding */
+/** Whom the figures in the summary are about. @type {(finding: Row) => string} */
 function findingScope(finding) {
-  if (!hasManyCaptures) return null;
-  if (finding.capture === null) return element("span", "", "Whole job");
-  const name = link(picking(placeOf(finding.capture)), captureName(finding));
+  if (!hasManyCaptures || finding.capture === null) return "";
   const count = finding["#captures"] ?? 1;
-  if (count === 1) return element("span", "", "On ", name);
-  const all = count === page.captureCount ? "all " : "";
-  const everywhere = link(
-    { ...opening("findings"), search: finding.rule },
-    `${all}${formatCount(count)} captures`,
-  );
-  return element("span", "", "On ", everywhere, "; figures of the worst, ", name);
+  if (count > 1) return `${captureName(finding)}, the worst of ${formatCount(count)}`;
+  return finding.rule === "straggler" ? "" : captureName(finding);
+}
+
+/** @param {Row} finding */
+function findingLinks(finding) {
+  const table = finding.evidence_table;
+  const place = hasManyCaptures ? placeOf(finding.capture) : null;
+  // A straggler stands out only beside the other ranks.
+  const evidence = { ...opening(table), ...picking(finding.rule === "straggler" ? null : place) };
+  return [
+    tableNamed(table) && link(evidence, `Evidence: ${table}`),
+    place !== null &&
+      "#captures" in finding &&
+      link(picking(place), `Show ${captureName(finding)}`),
+    finding["#captures"] > 1 &&
+      link({ ...opening("findings"), search: finding.rule }, "Each rank’s finding"),
+  ];
 }
 
 /** @type {(finding: Row, at: number) => HTMLElement} */
 function findingEntry(finding, at) {
-  const table = finding.evidence_table;
-  // A straggler stands out only beside the other ranks.
-  const place = finding.rule === "straggler" ? null : placeOf(finding.capture);
-  const evidence =
-    tableNamed(table) && link({ ...opening(table), ...picking(place) }, `Evidence: ${table}`);
   const entry = element(
     "details",
     "finding",
@@ -37,7 +41,13 @@ function findingEntry(finding, at) {
       "summary",
       "",
       badge(finding.severity ?? "info"),
-      element("span", "headline", finding.summary ?? finding.rule),
+      element(
+        "span",
+        "headline",
+        finding.summary ?? finding.rule,
+        " ",
+        element("small", "", findingScope(finding)),
+      ),
       finding.recoverable_ns > 0 &&
         element(
           "span",
@@ -47,7 +57,7 @@ function findingEntry(finding, at) {
     ),
     finding.evidence && element("p", "muted", finding.evidence),
     finding.advice && element("p", "", finding.advice),
-    element("p", "sources", findingScope(finding), evidence),
+    element("p", "sources", ...findingLinks(finding)),
   );
   entry.open = at < 2;
   return entry;
@@ -64,5 +74,6 @@ export function findingsPanel(place) {
     [tableLink("findings")],
     ...findings.slice(0, mostFindings).map(findingEntry),
     findings.length > mostFindings && note("The table has more."),
+    place !== null && cutNote("findings"),
   );
 }

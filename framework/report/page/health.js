@@ -1,6 +1,6 @@
 // What was skipped or damaged.
 import { captureName, hasManyCaptures, rowsOf } from "./data.js";
-import { badge, element, note, panel, tableLink } from "./dom.js";
+import { badge, cutNote, element, note, panel, tableLink } from "./dom.js";
 import { counted, formatCount } from "./format.js";
 
 /** @import {Maybe, Row} from "./data.js" */
@@ -46,6 +46,7 @@ export function healthSection(place) {
       [tableLink("diagnostics") ?? tableLink("plugin_runs")],
       element("ul", "troubles", ...troubles.slice(0, mostTroubles).map(troubleEntry)),
       troubles.length > mostTroubles && note("The tables diagnostics and plugin_runs have more."),
+      place !== null && cutNote("diagnostics"),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 // The input pipeline: its queues, and the device's waits for a batch.
 import { curveChart, seriesAxis } from "./curves.js";
 import { captureName, hasManyCaptures, page, placeName, places, rowsOf, sumOf } from "./data.js";
-import { bar, clippedName, listing, note, panel, panelRow, tableLink } from "./dom.js";
+import { bar, clippedName, cutNote, listing, note, panel, panelRow, tableLink } from "./dom.js";
 import { formatCount, formatDuration, formatShare, unknown } from "./format.js";
 
 /** @import {Maybe, Row} from "./data.js" */
@@ -44,6 +44,7 @@ function queuesPanel(picked) {
       rows,
     ),
     note("A queue that is often found empty starves what follows it."),
+    cutNote("input_queues"),
   );
 }
 
@@ -75,6 +76,7 @@ function stagesPanel(picked) {
       rows,
     ),
     note("The slow stage has a full queue before it and an empty one after it."),
+    cutNote("input_stages"),
   );
 }
 

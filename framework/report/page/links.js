@@ -18,6 +18,7 @@ import {
 /** @import {Format} from "./format.js" */
 
 const matrixMargin = 44;
+const linkEnd = page.links.byPosition ? "position" : "rank";
 
 /** @type {(title: string, transport: Transport, figure: 2 | 3, format: Format) => HTMLElement} */
 function matrixPanel(title, { cells }, figure, format) {
@@ -64,7 +65,7 @@ function matrixPanel(title, { cells }, figure, format) {
       if (!bins[source] || !bins[target]) return null;
       const cell = cells.find((one) => one[0] === source && one[1] === target);
       return [
-        `From ${rangeName("rank", bins[source])} to ${rangeName("rank", bins[target])}`,
+        `From ${rangeName(linkEnd, bins[source])} to ${rangeName(linkEnd, bins[target])}`,
         cell ? `${formatBytes(cell[2])} at ${formatRate(cell[3])}` : "No traffic recorded",
       ];
     },
@@ -81,7 +82,7 @@ function matrixPanel(title, { cells }, figure, format) {
       "div",
       "legend",
       element("span", "", "0", element("i", "scale rising"), format(highest)),
-      element("span", "", "from the row’s rank to the column’s"),
+      element("span", "", `from the row’s ${linkEnd} to the column’s`),
     ),
   );
 }
@@ -93,7 +94,10 @@ export function linksSection() {
     sumOf(cells.map(([source, target, bytes]) => (source === target ? 0 : bytes)));
   const options = [...transports]
     .sort((a, b) => crossing(b) - crossing(a))
-    .map(({ name, cells }) => ({ key: name, name: name || "Unnamed", cells }));
+    .map(({ name, group, cells }) => {
+      const key = (name || "an unnamed transport") + (group && `, group ${group}`);
+      return { key, name: key, group, cells };
+    });
   const [transport, buttons] = choice("transport", options);
   return [
     buttons && element("div", "tools", buttons),
@@ -104,7 +108,8 @@ export function linksSection() {
     ),
     note(
       `Over ${transport.name}. `,
-      binWidth > 1 && `A row or column joins ${binWidth} ranks. `,
+      page.links.byPosition && "The captures give positions in the group, not global ranks. ",
+      binWidth > 1 && `A row or column joins ${binWidth} ${linkEnd}s. `,
       leftOut > 0 && `The table has ${counted(leftOut, "more link")}, which could not be placed.`,
     ),
   ];

@@ -57,7 +57,8 @@ const topBar = element(
   button("theme", "◐", () => navigate({ theme: isDark() ? "light" : "dark" }), "Light or dark"),
 );
 
-function notices() {
+/** @param {Maybe} place */
+function notices(place) {
   return [
     !page.complete &&
       element(
@@ -65,6 +66,16 @@ function notices() {
         "notice alarming",
         "This report is incomplete: records were lost or a plugin failed. ",
         !isDiff && link({ view: "health", ...picking(null) }, "See what is missing"),
+      ),
+    page.runs > 1 &&
+      place === null &&
+      element(
+        "p",
+        "notice",
+        `These captures come from ${page.runs} runs, and the means below are over all of them. `,
+        "Pick one capture, or compare two runs with ",
+        element("code", "", "msprof-host diff"),
+        ".",
       ),
     places.length < page.captureCount &&
       element(
@@ -95,7 +106,7 @@ function render() {
   document.documentElement.dataset.theme = isDark() ? "dark" : "light";
   rankPicker.selectedIndex = (place ?? -1) + 1;
   const present = sections.flatMap(([id, build], at) => {
-    const children = [...(at === 0 ? notices() : []), ...build(place)].filter(Boolean);
+    const children = [...(at === 0 ? notices(place) : []), ...build(place)].filter(Boolean);
     const heading = element("h2", at === 0 ? "unseen" : "", capitalised(id));
     const attributes = { id, tabindex: "-1" };
     return children.length > 0 ? [element("section", attributes, heading, ...children)] : [];

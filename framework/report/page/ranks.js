@@ -8,6 +8,7 @@ import {
   blend,
   cellCenters,
   cellTicks,
+  drawLabel,
   drawTicks,
   plotFigure,
   themeColor,
@@ -80,9 +81,14 @@ function heatPanel(picked) {
           if (excess === null) return;
           pen.fillStyle = blend(calm, excess > 0 ? more : less, Math.abs(excess) / reach);
           pen.fillRect(edge(bin), y, edge(bin + 1) - edge(bin) - (cell > 9 ? 2 : 0), height);
+          if (cell < 100 || height < 13) return;
+          const color = Math.abs(excess) / reach > 0.7 ? "surface" : "text";
+          const text = formatDuration(medians[bin] + excess);
+          drawLabel(pen, text, edge(bin + 0.5), y + height / 2, "center", color);
         }),
       );
       lanes.drawNames(pen);
+      drawLabel(pen, "step", lanes.margin - 15, lanes.bottom + 13, "right");
       const firsts = bins.map(([first]) => first);
       drawTicks(pen, cellTicks(firsts, lanes.margin, width), lanes.bottom, width);
     },

@@ -23,14 +23,14 @@ function stepPanel(title, table, { bins, binWidth }, curves) {
     curves,
     cutsOutliers: true,
   });
-  const cut = binWidth > 1 && note(`Each point is the mean of ${binWidth} steps.`);
+  const cut = note("By step. ", binWidth > 1 && `Each point is the mean of ${binWidth} steps.`);
   return panel(title, [tableLink(table)], ...chart, cut);
 }
 
 /** @param {Maybe} place */
 function stepTimePanel(place) {
   const { total_ns, interval_ns, least, most } = laneOf(page.steps, place);
-  if (!total_ns) return null;
+  if (!total_ns || total_ns.length < 2) return null;
   const mean = place === null && hasManyCaptures ? ", mean of ranks" : "";
   return stepPanel("Step time", "steps", page.steps, [
     { name: "Shortest to longest", color: "range", shape: "range", values: most, floor: least },
@@ -42,7 +42,7 @@ function stepTimePanel(place) {
 /** @param {Maybe} place */
 function stepPartsPanel(place) {
   const lane = laneOf(page.divisions, place);
-  if (!lane.total_ns) return null;
+  if (!lane.total_ns || lane.total_ns.length < 2) return null;
   const idle = lane.idle_ns?.map((time, bin) =>
     time === null ? null : sumOf([time, lane.idle_before_ns?.[bin] ?? null]),
   );

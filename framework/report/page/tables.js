@@ -1,6 +1,6 @@
 // Any table, searched, sorted and paged.
 import { clamp, page, reportTables, rowsAbout, valueAt } from "./data.js";
-import { button, element, link, note, panel } from "./dom.js";
+import { button, clippedName, element, link, note, panel } from "./dom.js";
 import { counted, formatCount, formatFor, visible } from "./format.js";
 import { numberSetting, opening, remember, setting } from "./state.js";
 
@@ -87,7 +87,7 @@ function tableCell(table, row, at) {
   const title = visible(String(value ?? ""));
   if (table.columns[at].type !== "text") return element("td", { class: "number", title }, text);
   if (text.length <= 48) return element("td", "", text);
-  return element("td", "", element("div", { class: "long", title, tabindex: "0" }, text));
+  return element("td", "", element("div", { class: "long", tabindex: "0" }, clippedName(text)));
 }
 
 /** @type {(table: Table, place: Maybe) => HTMLElement} */
@@ -118,6 +118,11 @@ function tablePanel(table, place) {
     body.replaceChildren(
       ...shown.map((row) => element("tr", "", ...columns.map((at) => tableCell(table, row, at)))),
     );
+    const longest = Math.max(
+      1,
+      ...[...body.rows].map((row) => row.querySelectorAll(".long").length),
+    );
+    body.style.setProperty("--long-cells", String(Math.min(2, longest)));
     status.textContent = rows.length
       ? `${formatCount(first + 1)}–${formatCount(first + shown.length)} of ${formatCount(rows.length)}`
       : "No matching rows";

@@ -1,5 +1,5 @@
 // The overview timeline: what each device did, on one clock.
-import { maxOf, page, parts, places, rowsOf } from "./data.js";
+import { maxOf, page, parts, places } from "./data.js";
 import { element, legend, note, panel } from "./dom.js";
 import { formatDuration } from "./format.js";
 import { laneName, layLanes } from "./lanes.js";
@@ -102,10 +102,7 @@ export function timelineSection(picked) {
   if (recorded.length === 0) return [];
   const shown = places.filter((place) => page.timeline.lanes[place]);
   const guide = picked !== null && shown.includes(picked) ? picked : shown[0];
-  const shift = page.timeline.lanes[guide]?.shift ?? 0;
-  const steps = rowsOf("breakdown", guide).filter(
-    (row) => row.step !== null && typeof row.start_ns === "number",
-  );
+  const { shift = 0, steps = [] } = page.timeline.lanes[guide] ?? {};
   const lanes = layLanes(shown, picked, steps.length > 0 ? stepLabelHeight : 0);
   const slice = maxOf(recorded.map((lane) => lane.width));
   const window = new TimeWindow(maxOf(recorded.map((lane) => lane.end)), 20 * slice);
@@ -121,8 +118,8 @@ export function timelineSection(picked) {
       lanes.drawNames(pen);
       drawTicks(pen, timeTicks(from, to, lanes.margin, width), lanes.bottom, width);
       let free = lanes.margin - 1;
-      for (const { step, start_ns } of steps) {
-        const x = lanes.margin + ((start_ns + shift - from) / (to - from)) * (width - lanes.margin);
+      for (const [step, start] of steps) {
+        const x = lanes.margin + ((start + shift - from) / (to - from)) * (width - lanes.margin);
         const end = x + 4 + pen.measureText(`step ${step}`).width;
         if (x < free || end > width) continue;
         drawLabel(pen, `step ${step}`, x + 4, 7, "left");

@@ -1,13 +1,5 @@
 // What the reader needs first: the headline figures, how a step divides, and what to fix.
-import {
-  figuresOf,
-  hasManyCaptures,
-  page,
-  parts,
-  placeName,
-  stragglerPlaces,
-  sumOf,
-} from "./data.js";
+import { figuresOf, page, parts, placeName, stragglerPlaces, sumOf } from "./data.js";
 import {
   bar,
   element,
@@ -44,7 +36,12 @@ function headlineTiles(place) {
     place === null
       ? tile("Captures", formatCount(page.captureCount), devices.slice(0, 3).join(", "))
       : tile("Capture", capitalised(placeName(place)), page.captures[place].device),
-    stepNs !== null && tile("Mean step", formatDuration(stepNs), `over ${counted(each, "step")}`),
+    stepNs !== null &&
+      tile(
+        "Mean step",
+        formatDuration(stepNs),
+        each > 1 ? `of ${counted(each, "step")}, without the first` : "of 1 step",
+      ),
     sumOf(division) > 0 &&
       tile(
         "Computing",
@@ -78,7 +75,9 @@ function divisionPanel(place) {
   const division = hasSteps ? step : window;
   const total = sumOf(division);
   if (total === 0) return null;
-  const comparesWindow = hasSteps && sumOf(window) > 0;
+  const comparesWindow = window.some(
+    (time, at) => Math.abs(time / sumOf(window) - division[at] / total) > 0.02,
+  );
   const rows = parts.map(({ name, color }, at) => [
     element("span", "", swatch(color), name),
     formatDuration(division[at]),
@@ -87,8 +86,9 @@ function divisionPanel(place) {
   ]);
   /** @type {[string, string?][]} */
   const headings = [["Part"], ["Time", "number"], ["Share", "number"]];
-  if (comparesWindow) headings.push(["Recording", "number muted optional"]);
-  const across = place === null && hasManyCaptures ? " of all captures" : "";
+  if (comparesWindow) headings.push(["Whole recording", "number muted optional"]);
+  const across = place === null ? " a rank" : "";
+  const each = place === null ? Math.round(dividedSteps / page.captureCount) : dividedSteps;
   return panel(
     hasSteps ? "How a step divides" : "How the recording divides",
     [tableLink("breakdown")],
@@ -100,9 +100,9 @@ function divisionPanel(place) {
     listing(headings, rows),
     note(
       hasSteps
-        ? `The mean of ${counted(dividedSteps, "step")}${across} on the device: ${formatDuration(total)}, with idle time between steps. `
-        : `${across ? "The mean of all captures: " : ""}${formatDuration(total)} on the device. `,
-      "Exposed time is not hidden behind compute.",
+        ? `${formatDuration(total)} on the device: the mean of ${counted(each, "step")}${across}, with the idle time between them. `
+        : `${formatDuration(total)}${across} on the device. `,
+      "Exposed time is that in which nothing computes.",
     ),
   );
 }

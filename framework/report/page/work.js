@@ -4,6 +4,7 @@ import {
   bar,
   choice,
   clippedName,
+  cutNote,
   element,
   listing,
   note,
@@ -64,19 +65,25 @@ export function workSection(place) {
   );
   const onSide = (/** @type {Row} */ row) => String(row.side) === side.key;
   for (const kernel of kernels) kernel.share ??= kernel.total_ns / figuresOf(place).kernelNs;
-  // On some devices each operator is its own kernel, and one list says it all.
-  const names = new Set(operators.map((row) => row.name));
-  const kernelsDiffer = kernels.slice(0, mostListed).some((row) => !names.has(row.name));
+  // Where operators are named after their types, or kernels after their operators, one list is enough.
+  /** @type {(rows: Row[], others: string[]) => Row[]} */
+  const ifNew = (rows, others) =>
+    rows.slice(0, mostListed).some((row) => !others.includes(row.name)) ? rows : [];
+  const [typeNames, operatorNames] = [
+    types.map((row) => row.type),
+    operators.map((row) => row.name),
+  ];
+  const lists = [
+    longestPanel("Operator types", "operator_types", types.filter(onSide)),
+    longestPanel("Operators", "operators", ifNew(operators.filter(onSide), typeNames)),
+    side?.key !== "host" &&
+      longestPanel("Kernels", "kernels", ifNew(kernels, operatorNames), "operator"),
+  ].filter(Boolean);
   return [
     buttons && element("div", "tools", buttons),
-    panelRow(
-      "",
-      longestPanel("Operator types", "operator_types", types.filter(onSide)),
-      longestPanel("Operators", "operators", operators.filter(onSide)),
-    ),
-    kernelsDiffer &&
-      side?.key !== "host" &&
-      longestPanel("Kernels", "kernels", kernels, "operator"),
+    panelRow("wide-last", ...lists.slice(0, 2)),
+    lists[2],
+    place !== null && cutNote("operator_types", "operators", "kernels"),
     place === null && note("Totals and runs are means per capture."),
   ];
 }
