@@ -26,3 +26,13 @@ def sheet(tmp_path):
     from support.sheets import install
 
     return ["--plugin-path", install(tmp_path / "plugins", "sheet"), "--plugins", "sheet"]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium."""
+    from support.page import start_browser
+
+    started = start_browser()
+    yield started
+    started.quit()
