@@ -10,21 +10,24 @@ constexpr std::size_t most_shown = 2048;
 constexpr std::size_t most_added_stragglers = 64;
 constexpr std::size_t longest_label = 40;
 
-// The rows of `breakdown` that are a capture's last step and a mere stump, since the recording
-// ended in it. The second step is never one: the first may be a long warm-up.
-std::vector<bool> find_stumps(const View& breakdown) {
+// The rows of `breakdown` that would bend the mean of three or more steps: the first, which is
+// warm-up, and a last one that is a mere stump because the recording ended in it.
+std::vector<bool> find_unsteady(const View& breakdown) {
     const auto captures = breakdown.ints("capture");
     const auto steps = breakdown.ints("step");
     const auto totals = breakdown.ints("total_ns");
-    std::vector<bool> stumps(breakdown.size);
-    for (std::size_t row = 2; row < breakdown.size; ++row) {
-        const auto is_step = [&](std::size_t other) {
-            return other < breakdown.size && steps[other] && captures[other] == captures[row];
-        };
-        stumps[row] = is_step(row) && !is_step(row + 1) && is_step(row - 2) &&
-                      totals[row].value_or(0) < totals[row - 1].value_or(0) / 2;
+    std::vector<bool> unsteady(breakdown.size);
+    for (std::size_t first = 0, end = 0; first < breakdown.size; first = std::max(end, first + 1)) {
+        end = first;
+        while (end < breakdown.size && steps[end] && captures[end] == captures[first]) {
+            ++end;
+        }
+        if (end - first >= 3) {
+            unsteady[first] = true;
+            unsteady[end - 1] = totals[end - 1].value_or(0) < totals[end - 2].value_or(0) / 2;
+        }
     }
-    return stumps;
+    return unsteady;
 }
 
 } // namespace
@@ -52,9 +55,9 @@ void PageCaptures::gather_figures() {
                            breakdown.ints("exposed_copy_ns"), breakdown.ints("idle_ns")};
     const auto numbers = breakdown.ints("step");
     const auto gaps = column_of<std::int64_t>(breakdown, "idle_before_ns");
-    const std::vector<bool> stumps = find_stumps(breakdown);
+    const std::vector<bool> unsteady = find_unsteady(breakdown);
     gather(breakdown, [&](Figures& figures, std::size_t row) {
-        if (stumps[row]) {
+        if (unsteady[row]) {
             return;
         }
         Division& division = numbers[row] ? figures.step : figures.window;

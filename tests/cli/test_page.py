@@ -66,8 +66,13 @@ def test_runs_far_apart_each_start_at_zero(tmp_path):
     assert [(lane["start"], lane["end"]) for lane in timeline["lanes"]] == [(0, 10_000)] * 2
 
 
-def test_a_last_step_that_was_cut_short_is_not_in_the_mean(tmp_path):
-    lines = [f"a,compute,{100 * step},{5 if step == 3 else 100},{step}" for step in range(4)]
+def test_warm_up_and_a_last_step_cut_short_are_not_in_the_mean(tmp_path):
+    lines = [
+        "a,compute,0,900,1",
+        "a,compute,900,100,2",
+        "a,compute,1000,100,3",
+        "a,compute,1100,5,4",
+    ]
     assert page_data(sheet_report(tmp_path, [lines]))["all"]["step"] == [100_000, 0, 0, 0]
 
 

@@ -113,7 +113,8 @@ export function curveChart({ id, label, axis, format, curves: offered, cutsOutli
   });
   const usual = 4 * medianOf(tops.filter(Boolean));
   const ordinary = tops.filter((top) => top <= usual);
-  const isCut = cutsOutliers && ordinary.length < tops.length && ordinary.length > 0.8 * axis.count;
+  const isCut =
+    cutsOutliers && ordinary.length < tops.length && ordinary.length >= 0.75 * axis.count;
   const highest = Math.max(1, isCut ? 1.3 * maxOf(ordinary) : maxOf(tops));
   const levelStep =
     format === formatBytes

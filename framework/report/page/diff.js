@@ -3,7 +3,7 @@ import { maxOf, parts, rowsOf, tableNamed } from "./data.js";
 import {
   badge,
   bar,
-  clippedName,
+  briefName,
   element,
   listing,
   note,
@@ -47,7 +47,7 @@ function changeListing(rows, name) {
       ["Relative", "number"],
     ],
     rows.map((row) => [
-      clippedName(name(row)),
+      briefName(name(row)),
       formatDuration(row.base_ns),
       formatDuration(row.new_ns),
       changeBar(row.change_ns ?? 0, reach),
@@ -111,17 +111,20 @@ export function diffSection() {
   ];
 }
 
-export const changesSection = () =>
-  ["operator_types", "operators", "kernels"].map((kind) => {
-    const rows = rowsOf(`diff_${kind}`).filter((row) => row.status !== "same");
-    const name = (/** @type {Row} */ row) =>
-      (row.name ?? row.type ?? unknown) + (row.side === "host" ? " (host)" : "");
-    return (
-      rows.length > 0 &&
-      panel(
-        metricName(kind),
-        [tableLink(`diff_${kind}`)],
-        changeListing(rows.slice(0, mostChanges), name),
-      )
-    );
+/** @param {Row} row */
+const changedName = (row) =>
+  (row.name ?? row.type ?? unknown) + (row.side === "host" ? " (host)" : "");
+
+export function changesSection() {
+  let previous = "";
+  return ["operator_types", "operators", "kernels"].map((kind) => {
+    const table = `diff_${kind}`;
+    const rows = rowsOf(table)
+      .filter((row) => row.status !== "same")
+      .slice(0, mostChanges);
+    const names = rows.map(changedName).join();
+    if (rows.length === 0 || names === previous) return null;
+    previous = names;
+    return panel(metricName(kind), [tableLink(table)], changeListing(rows, changedName));
   });
+}

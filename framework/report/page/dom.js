@@ -111,16 +111,28 @@ export function bar(...segments) {
   return element("div", { class: "bar", "aria-hidden": "true" }, ...pieces);
 }
 
-/** A name on one line. Paths differ at the end, so the middle is what gives way. @param {string} name */
-export function clippedName(name) {
+/**
+ * A name on one line. Paths differ at the end, so their middle gives way.
+ * @type {(name: string, whole?: string) => HTMLElement}
+ */
+export function clippedName(name, whole = name) {
   const cut = /^[^<( ]*\/[^<( ]{1,40}$/.test(name) ? name.lastIndexOf("/") : name.length;
   return element(
     "span",
-    { class: "name", title: visible(name) },
+    { class: "name", title: visible(whole) },
     element("span", "", name.slice(0, cut)),
     element("span", "", name.slice(cut)),
   );
 }
+
+/** A C++ signature loses its namespaces, which all kernels of a library share. @param {string} name */
+export const briefName = (name) =>
+  clippedName(
+    name.startsWith("void ")
+      ? name.slice(5).replace(/(\b\w+|\(anonymous namespace\))::/g, "")
+      : name,
+    name,
+  );
 
 /**
  * A small table, led by a wide column. A heading is [text, class].

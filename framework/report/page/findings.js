@@ -10,10 +10,10 @@ const mostFindings = 12;
 
 /** Whom the figures in the summary are about. @type {(finding: Row) => string} */
 function findingScope(finding) {
-  if (!hasManyCaptures || finding.capture === null) return "";
-  const count = finding["#captures"] ?? 1;
+  const count = finding["#captures"];
+  if (!hasManyCaptures || !count) return "";
   if (count > 1) return `${captureName(finding)}, the worst of ${formatCount(count)}`;
-  return finding.rule === "straggler" ? "" : captureName(finding);
+  return /\brank \d/i.test(finding.summary) ? "" : captureName(finding);
 }
 
 /** @param {Row} finding */

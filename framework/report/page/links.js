@@ -23,8 +23,9 @@ const linkEnd = page.links.byPosition ? "position" : "rank";
 /** @type {(title: string, transport: Transport, figure: 2 | 3, format: Format) => HTMLElement} */
 function matrixPanel(title, { cells }, figure, format) {
   const { bins } = page.links;
-  const rowHeight = Math.min(32, Math.floor(340 / bins.length));
-  const bottom = rowHeight * bins.length;
+  const sources = [...new Set(cells.map(([source]) => source))];
+  const rowHeight = Math.min(32, Math.floor(340 / sources.length));
+  const bottom = rowHeight * sources.length;
   const highest = maxOf(cells.map((cell) => cell[figure]));
   const cellWidth = (/** @type {number} */ width) =>
     Math.min(120, Math.floor((width - matrixMargin) / bins.length));
@@ -40,10 +41,10 @@ function matrixPanel(title, { cells }, figure, format) {
       const fill = (source, target) =>
         pen.fillRect(matrixMargin + target * each, source * rowHeight, each - gap, rowHeight - gap);
       pen.fillStyle = themeColor("ground");
-      bins.forEach((_, source) => bins.forEach((_, target) => fill(source, target)));
+      sources.forEach((_, source) => bins.forEach((_, target) => fill(source, target)));
       const [pale, deep] = ["range", "less"].map(themeRgb);
       for (const cell of cells) {
-        const [source, target] = cell;
+        const [source, target] = [sources.indexOf(cell[0]), cell[1]];
         const share = (cell[figure] ?? 0) / (highest || 1);
         pen.fillStyle = blend(pale, deep, share);
         fill(source, target);
@@ -52,15 +53,15 @@ function matrixPanel(title, { cells }, figure, format) {
         drawLabel(pen, format(cell[figure]), x, y, "center", share > 0.6 ? "surface" : "text");
       }
       const every = Math.ceil(16 / rowHeight);
-      firsts.forEach((rank, bin) => {
-        const y = Math.max(6, (bin + 0.5) * rowHeight);
-        if (bin % every === 0) drawLabel(pen, String(rank), matrixMargin - 8, y, "right");
+      sources.forEach((source, row) => {
+        const y = Math.max(6, (row + 0.5) * rowHeight);
+        if (row % every === 0) drawLabel(pen, String(firsts[source]), matrixMargin - 8, y, "right");
       });
       const right = matrixMargin + each * bins.length;
       drawTicks(pen, cellTicks(firsts, matrixMargin, right), bottom, width);
     },
     describe(x, y, width) {
-      const source = Math.floor(y / rowHeight);
+      const source = sources[Math.floor(y / rowHeight)];
       const target = Math.floor((x - matrixMargin) / cellWidth(width));
       if (!bins[source] || !bins[target]) return null;
       const cell = cells.find((one) => one[0] === source && one[1] === target);
@@ -71,7 +72,7 @@ function matrixPanel(title, { cells }, figure, format) {
     },
     stops: (width) => ({
       xs: cellCenters(matrixMargin, matrixMargin + cellWidth(width) * bins.length, bins.length),
-      ys: cellCenters(0, bottom, bins.length),
+      ys: cellCenters(0, bottom, sources.length),
     }),
   });
   return panel(

@@ -23,7 +23,7 @@ function stepPanel(title, table, { bins, binWidth }, curves) {
     curves,
     cutsOutliers: true,
   });
-  const cut = note("By step. ", binWidth > 1 && `Each point is the mean of ${binWidth} steps.`);
+  const cut = binWidth > 1 && note(`Each point is the mean of ${binWidth} steps.`);
   return panel(title, [tableLink(table)], ...chart, cut);
 }
 

@@ -1,12 +1,13 @@
 // Any table, searched, sorted and paged.
 import { clamp, page, reportTables, rowsAbout, valueAt } from "./data.js";
 import { button, clippedName, element, link, note, panel } from "./dom.js";
-import { counted, formatCount, formatFor, visible } from "./format.js";
+import { counted, formatCount, formatFor } from "./format.js";
 import { numberSetting, opening, remember, setting } from "./state.js";
 
 /** @import {Maybe, Table} from "./data.js" */
 
 const rowsPerPage = 25;
+const longestPlainCell = 32;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** The sorted column's index, or -1. @param {Table} table */
@@ -80,14 +81,26 @@ function sortingHeader(table, at, changed) {
   return element("th", { class: type === "text" ? "" : "number", title: name }, sorter);
 }
 
-/** @type {(table: Table, row: Maybe[], at: number) => HTMLElement} */
-function tableCell(table, row, at) {
+/** @type {(table: Table, row: Maybe[], at: number, clips: boolean) => HTMLElement} */
+function tableCell(table, row, at, clips) {
   const value = valueAt(table, row, at);
   const text = formatFor(table.columns[at])(value);
-  const title = visible(String(value ?? ""));
-  if (table.columns[at].type !== "text") return element("td", { class: "number", title }, text);
-  if (text.length <= 48) return element("td", "", text);
-  return element("td", "", element("div", { class: "long", tabindex: "0" }, clippedName(text)));
+  if (table.columns[at].type !== "text") {
+    return element("td", { class: "number", title: String(value ?? "") }, text);
+  }
+  const clipped = { class: "long", tabindex: text.length > longestPlainCell ? "0" : "" };
+  return element("td", "", clips ? element("div", clipped, clippedName(text)) : text);
+}
+
+/** @type {(body: HTMLElement, table: Table, rows: Maybe[][], columns: number[]) => void} */
+function fillRows(body, table, rows, columns) {
+  const long = columns.filter((at) =>
+    rows.some((row) => String(valueAt(table, row, at)).length > longestPlainCell),
+  );
+  const cells = (/** @type {Maybe[]} */ row) =>
+    columns.map((at) => tableCell(table, row, at, long.includes(at)));
+  body.replaceChildren(...rows.map((row) => element("tr", "", ...cells(row))));
+  body.style.setProperty("--long-columns", String(long.length));
 }
 
 /** @type {(table: Table, place: Maybe) => HTMLElement} */
@@ -115,14 +128,7 @@ function tablePanel(table, place) {
     current = clamp(Math.floor(wanted), 1, last);
     const first = (current - 1) * rowsPerPage;
     const shown = rows.slice(first, first + rowsPerPage);
-    body.replaceChildren(
-      ...shown.map((row) => element("tr", "", ...columns.map((at) => tableCell(table, row, at)))),
-    );
-    const longest = Math.max(
-      1,
-      ...[...body.rows].map((row) => row.querySelectorAll(".long").length),
-    );
-    body.style.setProperty("--long-cells", String(Math.min(2, longest)));
+    fillRows(body, table, shown, columns);
     status.textContent = rows.length
       ? `${formatCount(first + 1)}–${formatCount(first + shown.length)} of ${formatCount(rows.length)}`
       : "No matching rows";
@@ -175,13 +181,13 @@ export function tablesSection(place) {
     entry.ariaCurrent = table === chosen ? "true" : null;
     return entry;
   });
+  const list = element("nav", { "aria-label": "Tables" }, ...entries);
+  requestAnimationFrame(() => {
+    const { offsetLeft, offsetTop } = entries[reportTables.indexOf(chosen)];
+    list.scrollTo(offsetLeft - list.clientWidth / 3, offsetTop - list.clientHeight / 2);
+  });
   return [
-    element(
-      "div",
-      "browser",
-      element("nav", { "aria-label": "Tables" }, ...entries),
-      tablePanel(chosen, place),
-    ),
+    element("div", "browser", list, tablePanel(chosen, place)),
     page.tablesLeftOut > 0 &&
       element(
         "p",

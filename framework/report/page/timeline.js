@@ -64,24 +64,23 @@ function paintLane(pen, row, left, from, to, colors) {
   const pixel = (to - from) / width;
   for (let column = 0; column < width; ++column) {
     const shares = sharesBetween(row, from + column * pixel, from + (column + 1) * pixel);
-    for (let line = 0; shares && line < height; ++line) {
-      const layer = layers === 1 ? 0 : height - 1 - line;
-      const at = 4 * (line * width + column);
-      let [red, green, blue, below] = [0, 0, 0, 0];
-      for (let part = 0; part < 4; ++part) {
-        const above = below + shares[part] * layers;
-        const cover = Math.max(0, Math.min(above, layer + 1) - Math.max(below, layer));
-        red += cover * colors[part][0];
-        green += cover * colors[part][1];
-        blue += cover * colors[part][2];
-        below = above;
+    for (let layer = 0; shares && layer < layers; ++layer) {
+      const at = 4 * ((layers - 1 - layer) * width + column);
+      for (let channel = 0; channel < 3; ++channel) {
+        let mixed = 0;
+        for (let part = 0, below = 0; part < 4; ++part) {
+          const above = below + shares[part] * layers;
+          const cover = Math.min(above, layer + 1) - Math.max(below, layer);
+          if (cover > 0) mixed += cover * colors[part][channel];
+          below = above;
+        }
+        image.data[at + channel] = mixed;
       }
-      image.data[at] = red;
-      image.data[at + 1] = green;
-      image.data[at + 2] = blue;
       image.data[at + 3] = 255;
     }
   }
+  for (let line = layers; line < height; ++line)
+    image.data.copyWithin(4 * line * width, 0, 4 * width);
   pen.putImageData(image, x, y);
 }
 

@@ -40,7 +40,7 @@ function headlineTiles(place) {
       tile(
         "Mean step",
         formatDuration(stepNs),
-        each > 1 ? `of ${counted(each, "step")}, without the first` : "of 1 step",
+        counted(each, "step") + (each > 1 ? ", first left out" : ""),
       ),
     sumOf(division) > 0 &&
       tile(
@@ -87,7 +87,6 @@ function divisionPanel(place) {
   /** @type {[string, string?][]} */
   const headings = [["Part"], ["Time", "number"], ["Share", "number"]];
   if (comparesWindow) headings.push(["Whole recording", "number muted optional"]);
-  const across = place === null ? " a rank" : "";
   const each = place === null ? Math.round(dividedSteps / page.captureCount) : dividedSteps;
   return panel(
     hasSteps ? "How a step divides" : "How the recording divides",
@@ -99,9 +98,9 @@ function divisionPanel(place) {
     ),
     listing(headings, rows),
     note(
-      hasSteps
-        ? `${formatDuration(total)} on the device: the mean of ${counted(each, "step")}${across}, with the idle time between them. `
-        : `${formatDuration(total)}${across} on the device. `,
+      `${formatDuration(total)} on the device`,
+      hasSteps && each > 1 && `, the mean of ${each} steady steps with the idle time between them`,
+      place === null ? "; a mean of the captures. " : ". ",
       "Exposed time is that in which nothing computes.",
     ),
   );

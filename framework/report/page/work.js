@@ -2,6 +2,7 @@
 import { figuresOf, maxOf, rowsOf } from "./data.js";
 import {
   bar,
+  briefName,
   choice,
   clippedName,
   cutNote,
@@ -41,7 +42,7 @@ function longestPanel(title, table, rows, second) {
   if (hasSecond) headings.splice(1, 0, [capitalised(second), "second muted optional"]);
   if (second) headings.push(["Mean", "number muted optional"]);
   const lines = top.map((row) => [
-    clippedName(row.name ?? row.type ?? unknown),
+    briefName(row.name ?? row.type ?? unknown),
     ...(hasSecond ? [clippedName(row[second] ?? unknown)] : []),
     bar({ share: row.total_ns / longest, color: "neutral" }),
     formatShare(row.share),
@@ -73,11 +74,14 @@ export function workSection(place) {
     types.map((row) => row.type),
     operators.map((row) => row.name),
   ];
+  const distinct = ifNew(operators.filter(onSide), typeNames);
+  // Only a list with a row to itself has room for the kernels' operators.
+  const second = distinct.length > 0 ? "operator" : undefined;
   const lists = [
     longestPanel("Operator types", "operator_types", types.filter(onSide)),
-    longestPanel("Operators", "operators", ifNew(operators.filter(onSide), typeNames)),
+    longestPanel("Operators", "operators", distinct),
     side?.key !== "host" &&
-      longestPanel("Kernels", "kernels", ifNew(kernels, operatorNames), "operator"),
+      longestPanel("Kernels", "kernels", ifNew(kernels, operatorNames), second),
   ].filter(Boolean);
   return [
     buttons && element("div", "tools", buttons),
