@@ -1,2 +1,3 @@
-test('framework', executable('framework-tests', 'readers_test.cpp', 'tables_test.cpp',
+test('framework', executable('framework-tests', 'page_test.cpp', 'readers_test.cpp',
+  'tables_test.cpp',
   dependencies: [unit_dep, framework_dep]))
