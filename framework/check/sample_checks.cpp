@@ -194,7 +194,7 @@ Verdict check_threads(const Trial& trial) {
     };
     Trial variant = trial;
     variant.options.running.threads = 1;
-    const Verdict alone = variant.run(take_fingerprint);
+    Verdict alone = variant.run(take_fingerprint);
     if (alone.result != Result::pass) {
         return alone;
     }

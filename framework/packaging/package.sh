@@ -33,6 +33,7 @@ add_notices() {
     mkdir -p "$folder"
     for package in "${@:2}"; do
         cp "/usr/share/doc/$package/copyright" "$folder/$package.txt"
+        dpkg-query -W "$package" >>"$folder/versions" # leads to the matching source
     done
 }
 
