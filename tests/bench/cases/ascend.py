@@ -6,19 +6,20 @@ from functools import partial
 from typing import Any
 
 from bench.case import Case, Input, Outcome, Peer
-from support.host import Report
 from synthetic import ascend
 
 MIB = 1 << 20
 
 
-def report_of(outcome: Outcome) -> Any:
+def rows_of(outcome: Outcome, name: str) -> list[dict[str, Any]]:
     written = outcome.output / "report.json"
-    return Report(written.read_text() if written.exists() else outcome.stdout)
+    table = json.loads(written.read_text() if written.exists() else outcome.stdout)["tables"][name]
+    names = [column["name"] for column in table["columns"]]
+    return [dict(zip(names, row)) for row in table["rows"]]
 
 
 def check_operators(outcome: Outcome) -> None:
-    rows = report_of(outcome)["operators"]
+    rows = rows_of(outcome, "operators")
     assert outcome.answer == {
         "operators": len(rows),
         "executions": sum(row["count"] for row in rows),
@@ -37,7 +38,7 @@ def check_peer(outcome: Outcome) -> None:
 
 def check_total(table: str, column: str) -> Callable[[Outcome], None]:
     def check(outcome: Outcome) -> None:
-        assert report_of(outcome).total(table, column) == outcome.answer[column]
+        assert sum(row[column] for row in rows_of(outcome, table)) == outcome.answer[column]
 
     return check
 
