@@ -84,6 +84,7 @@ void PluginRun::work() {
     for (const std::string& format : plugin.exports) {
         if (contains(assignment_.plan.exports, format) && !has_failed()) {
             format_ = format;
+            diagnostics.settle();
             call("write_export",
                  [&] { return entry_.write_export(host_api(), this, state_, format.c_str()); });
         }

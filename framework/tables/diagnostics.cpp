@@ -29,6 +29,9 @@ void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string
         found = tallies_.emplace(Key(key), Tally{}).first;
     }
     Tally& tally = found->second;
+    if (tally.is_settled) {
+        return;
+    }
     if (__builtin_add_overflow(tally.count, count, &tally.count)) {
         tally.count = INT64_MAX;
     }
@@ -36,6 +39,13 @@ void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string
         (tally.position == null_int || place.position < tally.position)) {
         tally.position = place.position;
         tally.unit = place.unit;
+    }
+}
+
+void Diagnostics::settle() {
+    const std::lock_guard lock(mutex_);
+    for (auto& entry : tallies_) {
+        entry.second.is_settled = true;
     }
 }
 

@@ -26,6 +26,9 @@ public:
 
     void take(const Diagnostics& other);
 
+    // What has been reported so far is not counted again when the input is read a second time.
+    void settle();
+
     // Rows for `diagnostics`, less the column `plugin`.
     Table to_table(std::string_view root, StringPool& strings) const;
 
@@ -34,6 +37,7 @@ private:
         std::int64_t position = null_int;
         std::uint32_t unit = MSPROF_AT_BYTE;
         std::int64_t count = 0;
+        bool is_settled = false;
     };
     using Key = std::tuple<std::uint32_t, std::string, std::string>; // severity, path, message
 

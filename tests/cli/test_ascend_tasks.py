@@ -173,3 +173,9 @@ def test_only_trailing_zero_dimensions_are_padding(tmp_path):
     row = analyse(tmp_path, "--plugins", "op-shapes").one("operator_shapes")
     fields = (row["input_shapes"], row["input_formats"], row["input_data_types"])
     assert fields == ("4,0,3", "NCHW", "FLOAT32")
+
+
+def test_an_export_does_not_count_damage_again(tmp_path):
+    plain = read(tmp_path / "in", {LOG: WHOLE + bytes(70), NAMES: "A 1 1 1\n"}, status=3)
+    exported = read(tmp_path / "in", {}, "--export", "mindspore", "-o", tmp_path / "out", status=3)
+    assert exported["diagnostics"] == plain["diagnostics"]
