@@ -31,7 +31,7 @@ std::string name_ranks(const View& table, const RowNumbers& rows) {
     for (auto next = ranks.begin(); next != ranks.end();) {
         const std::int64_t first = *next;
         std::int64_t last = first;
-        while (++next != ranks.end() && *next - 1 == last) {
+        for (++next; next != ranks.end() && *next - 1 == last; ++next) {
             ++last;
         }
         ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
