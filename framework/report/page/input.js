@@ -24,7 +24,7 @@ function queuesPanel(picked) {
   const rows = queues
     .slice(0, mostQueues)
     .map((row) => [
-      queueName(row, `${row.queue} queue`, picked),
+      queueName(row, `${row.queue} queue${row.mode ? ` (${row.mode})` : ""}`, picked),
       bar({ share: emptiness(row) ?? 0, color: "more" }),
       formatShare(emptiness(row)),
       formatCount(row.mean_fill) + (row.capacity ? ` of ${formatCount(row.capacity)}` : ""),
@@ -103,7 +103,7 @@ function waitPanels(picked) {
           label: title,
           axis: seriesAxis(series, "Fetch"),
           format,
-          curves: [{ name, color: "neutral", shape: "area", values: series.curves[column] }],
+          curves: [{ name, color: "neutral", shape: "stack", values: series.curves[column] }],
           cutsOutliers: column === "wait_ns",
         }),
       )

@@ -50,7 +50,7 @@ function matrixPanel(title, { cells }, figure, format) {
         fill(source, target);
         if (each < 60 || rowHeight < 16) continue;
         const [x, y] = [matrixMargin + (target + 0.5) * each, (source + 0.5) * rowHeight];
-        drawLabel(pen, format(cell[figure]), x, y, "center", share > 0.6 ? "surface" : "text");
+        drawLabel(pen, format(cell[figure]), x, y, "center", share > 0.7 ? "surface" : "text");
       }
       const every = Math.ceil(16 / rowHeight);
       sources.forEach((source, row) => {

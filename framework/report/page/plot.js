@@ -83,11 +83,13 @@ export const cellCenters = (from, to, count) =>
  * @type {(names: number[], from: number, to: number) => [number, string][]} */
 export function cellTicks(names, from, to) {
   const step = roundStep(((names[names.length - 1] - names[0]) * 44) / (to - from));
-  return cellCenters(from, to, names.length).flatMap((x, at) =>
-    Math.floor(names[at] / step) > Math.floor((names[at - 1] ?? names[0] - 1) / step)
-      ? [[x, String(names[at])]]
-      : [],
-  );
+  const areNarrow = (to - from) / names.length < 6;
+  return cellCenters(from, to, names.length).flatMap((x, at) => {
+    const round = step * Math.floor(names[at] / step);
+    return round > (names[at - 1] ?? names[0] - 1)
+      ? [[x, String(areNarrow ? round : names[at])]]
+      : [];
+  });
 }
 
 /** @type {Record<string, [number, number] | undefined>} */

@@ -1,5 +1,5 @@
 // What the reader needs first: the headline figures, how a step divides, and what to fix.
-import { figuresOf, page, parts, placeName, stragglerPlaces, sumOf } from "./data.js";
+import { figuresOf, medianOf, page, parts, placeName, stragglerPlaces, sumOf } from "./data.js";
 import {
   bar,
   element,
@@ -25,11 +25,18 @@ import { picking } from "./state.js";
 
 /** @import {Maybe} from "./data.js" */
 
+/** The picked capture's count, or the usual one of those that have steps.
+ * @type {(count: "steps" | "dividedSteps", place: Maybe) => number} */
+const stepCount = (count, place) =>
+  place === null
+    ? Math.round(medianOf(page.captures.map((capture) => capture[count] || null)))
+    : page.captures[place][count];
+
 /** @param {Maybe} place */
 function headlineTiles(place) {
-  const { window, step, steps, stepNs, peakBytes, capacityBytes } = figuresOf(place);
+  const { window, step, stepNs, peakBytes, capacityBytes } = figuresOf(place);
   const devices = [...new Set(page.captures.map((capture) => capture.device))].filter(Boolean);
-  const each = place === null ? Math.round(steps / page.captureCount) : steps;
+  const each = stepCount("steps", place);
   const division = step.length > 0 ? step : window;
   const [straggler] = stragglerPlaces;
   const tiles = [
@@ -70,7 +77,7 @@ function headlineTiles(place) {
 
 /** @param {Maybe} place */
 function divisionPanel(place) {
-  const { window, step, dividedSteps } = figuresOf(place);
+  const { window, step } = figuresOf(place);
   const hasSteps = sumOf(step) > 0;
   const division = hasSteps ? step : window;
   const total = sumOf(division);
@@ -87,7 +94,7 @@ function divisionPanel(place) {
   /** @type {[string, string?][]} */
   const headings = [["Part"], ["Time", "number"], ["Share", "number"]];
   if (comparesWindow) headings.push(["Whole recording", "number muted optional"]);
-  const each = place === null ? Math.round(dividedSteps / page.captureCount) : dividedSteps;
+  const each = stepCount("dividedSteps", place);
   return panel(
     hasSteps ? "How a step divides" : "How the recording divides",
     [tableLink("breakdown")],
@@ -98,10 +105,11 @@ function divisionPanel(place) {
     ),
     listing(headings, rows),
     note(
-      `${formatDuration(total)} on the device`,
-      hasSteps && each > 1 && `, the mean of ${each} steady steps with the idle time between them`,
-      place === null ? "; a mean of the captures. " : ". ",
-      "Exposed time is that in which nothing computes.",
+      `${formatDuration(total)} on ${place === null ? "the mean" : "the"} device`,
+      hasSteps &&
+        each > 1 &&
+        `, over ${formatCount(each)} steady steps and the idle time between them`,
+      ". Exposed time is time in which nothing computes.",
     ),
   );
 }
