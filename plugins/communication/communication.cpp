@@ -190,12 +190,13 @@ public:
     void consume(Capture& /*capture*/, const Batch& batch) {
         const analysis::SpanTimes spans(batch);
         const OperationColumns columns(batch);
+        auto& operations = by_reader_[std::string(batch.provider())];
         for (std::size_t row = 0; row < spans.size(); ++row) {
             const Text kind = spans.kind(row);
             if (kind == kind::compute) {
                 compute_.add(spans.time(row));
             } else if (kind == kind::communication) {
-                operations_.push_back(columns.operation(row, spans.time(row)));
+                operations.push_back(columns.operation(row, spans.time(row)));
             } else if (kind == kind::host && columns.type(row) == input_type_) {
                 input_.add(spans.time(row));
             }
@@ -203,6 +204,12 @@ public:
     }
 
     void run(Capture& capture) {
+        // A step trace and a task log record the same operations, so only the fuller one counts.
+        for (auto& [reader, operations] : std::exchange(by_reader_, {})) {
+            if (operations.size() > operations_.size()) {
+                operations_ = std::move(operations);
+            }
+        }
         if (operations_.empty()) {
             const Batch recorded = capture.table("recorded_collectives");
             const OperationColumns columns(recorded);
@@ -277,6 +284,7 @@ private:
     }
 
     Text input_type_;
+    std::map<std::string, std::vector<Operation>> by_reader_;
     std::vector<Operation> operations_;
     communication::BusyTime compute_;
     analysis::IntervalSet input_;

@@ -75,28 +75,11 @@ void Collective::complete(const Collective& other) {
 }
 
 std::string_view collective_type(std::string_view name) {
-    // The first match counts: a barrier is also called "all_reduce_barrier".
-    static constexpr auto types = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"barrier", "barrier"},
-         {"reducescatter", "reduce_scatter"},
-         {"allreduce", "all_reduce"},
-         {"crossdevicereduce", "all_reduce"},
-         {"allgather", "all_gather"},
-         {"alltoall", "all_to_all"},
-         {"broadcast", "broadcast"},
-         {"sendrecv", "send_receive"},
-         {"send", "send"},
-         {"recv", "receive"},
-         {"reduce", "reduce"},
-         {"gather", "collective"},
-         {"scatter", "collective"}});
     const std::string letters = letters_of(name);
-    for (const auto& [word, type] : types) {
-        if (letters.find(word) != std::string::npos) {
-            return type;
-        }
-    }
-    return {};
+    const auto has = [&](std::string_view word) { return letters.find(word) != std::string::npos; };
+    const std::string_view type =
+        has("crossdevicereduce") ? "all_reduce" : msprof::communication_type(letters);
+    return type != "collective" || has("gather") || has("scatter") ? type : std::string_view();
 }
 
 Collective recorded_collective(const msprof::Context& context, chrome_trace::Event& event) {

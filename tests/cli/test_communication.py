@@ -2,8 +2,10 @@
 
 import json
 import random
+import shutil
 
 import pytest
+from support import sheets
 from support.host import analyse, sql
 
 PLUGINS = "--plugins", "kineto,communication"
@@ -94,3 +96,11 @@ def test_compute_stays_close_among_very_many_kernels_in_any_order(tmp_path):
     rows = sql(write(tmp_path, events), "select compute_ns, exposed_ns from collectives", *PLUGINS)
     assert [row["compute_ns"] for row in rows] == pytest.approx([60_000_000] * 8, abs=10_000)
     assert [row["exposed_ns"] for row in rows] == pytest.approx([400_000] * 8, abs=10_000)
+
+
+def test_operations_that_two_readers_record_count_once(tmp_path):
+    plugins = sheets.install(tmp_path / "plugins", "sheet")
+    shutil.copy(plugins / "sheet.so", plugins / "second-sheet.so")
+    chosen = ["--plugin-path", plugins, "--plugins", "*sheet,communication"]
+    report = analyse(sheets.capture(tmp_path / "in"), *chosen)
+    assert report.one("communication", count=1)["total_ns"] == 20_001

@@ -2,26 +2,11 @@
 
 #include <cann/export.hpp>
 
+#include <msprof/span.hpp>
 #include <msprof/text.hpp>
 
 namespace cann {
 namespace {
-
-// The first match counts.
-constexpr auto types = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"allreduce", "all_reduce"},
-    {"allgather", "all_gather"},
-    {"reducescatter", "reduce_scatter"},
-    {"alltoall", "all_to_all"},
-    {"broadcast", "broadcast"},
-    {"sendrec", "send_receive"},
-    {"neighborexchange", "send_receive"},
-    {"send", "send"},
-    {"receive", "receive"},
-    {"recv", "receive"},
-    {"barrier", "barrier"},
-    {"reduce", "reduce"},
-});
 
 Int times(Int size, Int factor) {
     const bool fits = plausible(size) && factor && *factor > 0 && *size <= figure_limit / *factor;
@@ -43,14 +28,7 @@ CollectiveName parse_collective(std::string_view name) {
 }
 
 std::string_view collective_type(std::string_view name) {
-    std::string folded = lower_case(last_component(name));
-    std::erase(folded, '_');
-    for (const auto& [word, type] : types) {
-        if (folded.find(word) != std::string::npos) {
-            return type;
-        }
-    }
-    return "collective";
+    return msprof::communication_type(last_component(name));
 }
 
 std::string group_id(std::string_view communicator) {
