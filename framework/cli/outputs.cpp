@@ -31,7 +31,7 @@ void export_csv(const Report& report, OutputFolder& folder) {
         write_file(folder, name + ".csv", [&](const Sink& sink) {
             sink(csv_header(rows));
             format_rows(
-                rows.size,
+                rows, *report.strings,
                 [&](std::string& out, std::size_t row) {
                     append_csv_row(out, rows, row, *report.strings);
                 },

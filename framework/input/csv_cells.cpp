@@ -83,8 +83,6 @@ void CsvCells::begin(const char* path, std::size_t most_rows) {
 void CsvCells::store_null(Target& target, std::size_t row) {
     switch (target.request.type) {
     case MSPROF_CSV_TEXT:
-        target.values<Text>()[row] = Text::null;
-        break;
     case MSPROF_CSV_STRING:
         target.storage[row] = {"", 0};
         break;
@@ -174,11 +172,7 @@ inline const char* CsvCells::convert_real(Target& target, std::string_view cell)
             text = decoded_.emplace_back(decode(cell).append(Block::padding, '\0'));
             text.remove_suffix(Block::padding);
         }
-        if (type == MSPROF_CSV_TEXT) {
-            target.values<Text>()[row] = strings_.intern(text);
-        } else {
-            target.storage[row] = {text.data(), text.size()};
-        }
+        target.storage[row] = {text.data(), text.size()};
         return nullptr;
     }
     const char* fault =
@@ -214,8 +208,14 @@ std::string CsvCells::add(const char* text, const std::uint32_t* bounds, std::in
 
 const msprof_csv_rows* CsvCells::finish() {
     columns_.clear();
-    for (const Target& target : targets_) {
-        columns_.push_back(target.storage.data());
+    for (Target& target : targets_) {
+        const bool is_text = target.request.type == MSPROF_CSV_TEXT;
+        target.ids.resize(is_text ? numbers_.size() : 0);
+        if (is_text && target.source != CsvLayout::absent) {
+            strings_.intern(std::span(target.storage).first(numbers_.size()), target.ids);
+        }
+        columns_.push_back(is_text ? static_cast<const void*>(target.ids.data())
+                                   : target.storage.data());
     }
     batch_ = {batch_.path, columns_.data(), numbers_.data(), numbers_.size()};
     return numbers_.empty() ? nullptr : &batch_;

@@ -40,6 +40,7 @@ private:
         msprof_csv_column request;
         std::size_t source;
         std::vector<msprof_string> storage; // the widest type, used for whichever this column has
+        std::vector<Text> ids = {};
 
         template <class T> T* values() { return reinterpret_cast<T*>(storage.data()); }
     };

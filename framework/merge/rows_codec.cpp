@@ -17,22 +17,30 @@ void put_text(std::string& out, std::string_view text) {
     out += text;
 }
 
+// Numbers the strings of some rows in the order they appear.
 class Dictionary {
 public:
-    explicit Dictionary(const StringPool& strings) : strings_(strings) {}
+    // An array by id is quickest, unless clearing it would cost more than the rows themselves.
+    Dictionary(const StringPool& strings, std::size_t rows)
+        : strings_(strings), by_id_(strings.size() / 64 <= rows ? strings.size() : 0) {}
 
     std::uint32_t size() const { return static_cast<std::uint32_t>(order_.size()); }
 
     std::uint32_t number_of(Text id) {
-        if (id != last_id_) {
-            const auto [entry, is_new] = numbers_.try_emplace(id, size() + 1);
-            if (is_new) {
-                order_.push_back(id);
-            }
-            last_id_ = id;
-            last_number_ = entry->second;
+        std::uint32_t& number = by_id_.empty() ? hashed_[id] : by_id_[index_of(id)];
+        if (number == 0 && id != Text::null) {
+            order_.push_back(id);
+            number = size();
         }
-        return last_number_;
+        return number;
+    }
+
+    std::size_t encoded_size() const {
+        std::size_t bytes = 0;
+        for (const Text id : order_) {
+            bytes += sizeof(std::uint32_t) + strings_[id].size();
+        }
+        return bytes;
     }
 
     void write(std::string& out) const {
@@ -43,10 +51,9 @@ public:
 
 private:
     const StringPool& strings_;
-    boost::unordered_flat_map<Text, std::uint32_t> numbers_{{Text::null, 0}};
+    std::vector<std::uint32_t> by_id_;
+    boost::unordered_flat_map<Text, std::uint32_t> hashed_;
     std::vector<Text> order_;
-    Text last_id_ = Text::null;
-    std::uint32_t last_number_ = 0;
 };
 
 class Cursor {
@@ -81,7 +88,7 @@ private:
 } // namespace
 
 std::string encode_rows(const View& rows, const StringPool& strings) {
-    Dictionary dictionary(strings);
+    Dictionary dictionary(strings, rows.size);
     std::string columns;
     columns.reserve(rows.columns.size() * (rows.size * 8 + 64));
     std::uint32_t column_count = 0;
@@ -108,11 +115,13 @@ std::string encode_rows(const View& rows, const StringPool& strings) {
         });
     }
     std::string out;
+    out.reserve(16 + dictionary.encoded_size() + columns.size());
     put<std::uint64_t>(out, column_count > 0 ? rows.size : 0);
     put(out, dictionary.size());
     put(out, column_count);
     dictionary.write(out);
-    return out += columns;
+    out += columns;
+    return out;
 }
 
 Table decode_rows(std::string_view bytes, StringPool& strings) {
@@ -121,10 +130,13 @@ Table decode_rows(std::string_view bytes, StringPool& strings) {
     const auto string_count = cursor.take<std::uint32_t>();
     const auto column_count = cursor.take<std::uint32_t>();
     Cursor::require(row_count <= bytes.size() / 4 && column_count <= 2000);
-    std::vector<Text> ids{Text::null};
-    while (ids.size() <= string_count) {
-        ids.push_back(strings.intern(cursor.take_text()));
+    std::vector<msprof_string> texts{{"", 0}};
+    while (texts.size() <= string_count) {
+        const std::string_view text = cursor.take_text();
+        texts.push_back({text.data(), text.size()});
     }
+    std::vector<Text> ids(texts.size());
+    strings.intern(texts, ids);
     Table table;
     table.resize(row_count);
     for (std::uint32_t i = 0; i < column_count; ++i) {

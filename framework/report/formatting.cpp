@@ -24,6 +24,15 @@ constexpr auto needs_json_escape = [](unsigned char byte) {
     return byte < 0x20 || byte == '"' || byte == '\\';
 };
 
+void prefetch_rows(const View& rows, std::size_t first, std::size_t count,
+                   const StringPool& strings) {
+    for (const msprof_column& column : rows.columns) {
+        if (column.type == MSPROF_TEXT && column.values != nullptr) {
+            strings.prefetch({static_cast<const Text*>(column.values) + first, count});
+        }
+    }
+}
+
 template <class AppendText>
 void append_cell(std::string& out, const msprof_column& column, std::size_t row,
                  const StringPool& strings, std::string_view unknown, AppendText append_text) {
@@ -114,9 +123,11 @@ std::string csv_header(const View& rows) {
     return out;
 }
 
-void format_rows(std::size_t count, const std::function<void(std::string&, std::size_t)>& format,
-                 const Sink& sink) {
+void format_rows(const View& rows, const StringPool& strings,
+                 const std::function<void(std::string&, std::size_t)>& format, const Sink& sink) {
     constexpr std::size_t rows_per_chunk = 2048;
+    constexpr std::size_t lookahead = 64;
+    const std::size_t count = rows.size;
     if (count == 0) {
         return;
     }
@@ -129,6 +140,10 @@ void format_rows(std::size_t count, const std::function<void(std::string&, std::
                           chunks[slot].text.clear();
                           for (std::size_t row = index * rows_per_chunk;
                                row < std::min(count, (index + 1) * rows_per_chunk); ++row) {
+                              if (row % lookahead == 0) {
+                                  prefetch_rows(rows, row, std::min(lookahead, count - row),
+                                                strings);
+                              }
                               format(chunks[slot].text, row);
                           }
                       },

@@ -24,7 +24,7 @@ void append_csv_row(std::string& out, const View& rows, std::size_t row, const S
 std::string csv_header(const View& rows);
 
 // Calls format(out, row) for every row, in parallel, and hands the text to `sink` in order.
-void format_rows(std::size_t count,
+void format_rows(const View& rows, const StringPool& strings,
                  const std::function<void(std::string& out, std::size_t row)>& format,
                  const Sink& sink);
 

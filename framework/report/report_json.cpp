@@ -23,7 +23,7 @@ void write_table(const Report& report, const TableSpec& table, const Sink& sink)
     sink(head + "], \"rows\": [");
     const View rows = report.table(table.name).view();
     format_rows(
-        rows.size,
+        rows, *report.strings,
         [&](std::string& out, std::size_t row) {
             out += row == 0 ? "\n  [" : ",\n  [";
             for (const msprof_column& column : rows.columns) {

@@ -19,6 +19,10 @@ void place(std::vector<std::atomic<std::uint64_t>>& index, std::uint64_t entry) 
     index[at].store(entry, std::memory_order_release);
 }
 
+std::uint32_t hash_of(std::string_view text) {
+    return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
+}
+
 bool is_ascii(std::string_view text) {
     unsigned char all = 0;
     for (const char byte : text) {
@@ -54,12 +58,69 @@ Text StringPool::intern(std::string_view text) {
     if (text.empty()) {
         return Text::null;
     }
-    const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
-    const Text known = find(text, hash);
-    return known != Text::null ? known : insert(text, hash);
+    const std::uint32_t hash = hash_of(text);
+    if (const Text known = find(text, hash); known != Text::null) {
+        return known;
+    }
+    const std::lock_guard lock(insertion_);
+    return insert(text, hash);
 }
 
-Text StringPool::find(std::string_view text, std::uint32_t hash) const {
+void StringPool::intern(std::span<const msprof_string> texts, std::span<Text> ids) {
+    constexpr std::size_t group = 64;
+    std::array<std::uint32_t, group> hashes{};
+    std::array<std::size_t, group> missing{};
+    while (!texts.empty()) {
+        const std::size_t count = std::min(group, texts.size());
+        const auto text = [&](std::size_t i) {
+            return std::string_view(texts[i].data, texts[i].size);
+        };
+        for (std::size_t i = 0; i < count; ++i) {
+            hashes[i] = hash_of(text(i));
+        }
+        prefetch_entries(std::span(hashes).first(count), ids);
+        std::size_t missing_count = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+            ids[i] = texts[i].size == 0 ? Text::null : find(text(i), hashes[i]);
+            missing[missing_count] = i;
+            missing_count += ids[i] == Text::null && texts[i].size > 0 ? 1 : 0;
+        }
+        if (missing_count > 0) {
+            const std::lock_guard lock(insertion_);
+            for (const std::size_t i : std::span(missing).first(missing_count)) {
+                ids[i] = insert(text(i), hashes[i]);
+            }
+        }
+        texts = texts.subspan(count);
+        ids = ids.subspan(count);
+    }
+}
+
+void StringPool::prefetch_entries(std::span<const std::uint32_t> hashes,
+                                  std::span<Text> scratch) const {
+    constexpr std::size_t slots_that_stay_cached = 1 << 14;
+    const Index& index = *index_.load(std::memory_order_acquire);
+    if (index.size() <= slots_that_stay_cached) {
+        return;
+    }
+    for (std::size_t i = 0; i < hashes.size(); ++i) {
+        const std::uint64_t entry =
+            index[hashes[i] & (index.size() - 1)].load(std::memory_order_acquire);
+        scratch[i] = static_cast<Text>(entry >> 32 == hashes[i] ? entry & 0xFFFFFFFF : 0);
+    }
+    prefetch(scratch.first(hashes.size()));
+}
+
+void StringPool::prefetch(std::span<const Text> ids) const {
+    for (const Text id : ids) {
+        const std::string_view text = (*this)[id];
+        __builtin_prefetch(text.data());
+        __builtin_prefetch(text.data() + text.size());
+    }
+}
+
+[[gnu::always_inline]] inline Text StringPool::find(std::string_view text,
+                                                    std::uint32_t hash) const {
     const Index& index = *index_.load(std::memory_order_acquire);
     const std::size_t mask = index.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
@@ -73,9 +134,9 @@ Text StringPool::find(std::string_view text, std::uint32_t hash) const {
 
 Text StringPool::insert(std::string_view text, std::uint32_t hash) {
     if (!is_ascii(text) && !utf8::is_valid(text.begin(), text.end())) {
-        return intern(valid_utf8(text));
+        const std::string valid = valid_utf8(text);
+        return insert(valid, hash_of(valid));
     }
-    const std::lock_guard lock(insertion_);
     if (const Text raced = find(text, hash); raced != Text::null) {
         return raced;
     }

@@ -27,6 +27,12 @@ public:
     // Throws std::length_error past the limits. The empty string is Text::null.
     Text intern(std::string_view text);
 
+    // The same for many at once, which hides the memory latency of a large pool.
+    void intern(std::span<const msprof_string> texts, std::span<Text> ids);
+
+    // Brings these strings into the cache together, ahead of work that takes them one by one.
+    void prefetch(std::span<const Text> ids) const;
+
     // `id` must be below size(). The text is followed by a NUL.
     std::string_view operator[](Text id) const {
         return (*pages_[index_of(id) / page_size])[index_of(id) % page_size];
@@ -39,8 +45,9 @@ private:
     // Open addressing. A slot holds 32 bits of hash above the id, or 0 while it is free.
     using Index = std::vector<std::atomic<std::uint64_t>>;
 
+    void prefetch_entries(std::span<const std::uint32_t> hashes, std::span<Text> scratch) const;
     Text find(std::string_view text, std::uint32_t hash) const;
-    Text insert(std::string_view text, std::uint32_t hash);
+    Text insert(std::string_view text, std::uint32_t hash); // under the lock
     void grow();
 
     std::array<std::unique_ptr<Page>, max_strings / page_size> pages_;

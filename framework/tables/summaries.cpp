@@ -28,10 +28,18 @@ public:
         const auto lows =
             has_range ? rows.values<std::int64_t>("min_ns") : std::span<std::int64_t>();
         const auto highs = has_range ? rows.values<std::int64_t>("max_ns") : lows;
-        boost::unordered_flat_map<std::uint64_t, std::uint32_t> firsts(rows.size());
+        // As in a Fold, an array settles the many names that have one identity; the rest are
+        // hashed.
+        std::vector<std::uint32_t> by_text(keys.empty() ? 0 : (std::ranges::max(keys) >> 32) + 1,
+                                           UINT32_MAX);
+        boost::unordered_flat_map<std::uint64_t, std::uint32_t> others;
         std::vector<std::uint32_t> kept;
         for (std::uint32_t row = 0; row < rows.size(); ++row) {
-            const std::uint32_t first = firsts.try_emplace(keys[row], row).first->second;
+            std::uint32_t& earliest = by_text[keys[row] >> 32];
+            earliest = std::min(earliest, row);
+            const std::uint32_t first = keys[earliest] == keys[row]
+                                            ? earliest
+                                            : others.try_emplace(keys[row], row).first->second;
             if (first == row) {
                 kept.push_back(row);
                 continue;

@@ -1,5 +1,7 @@
 #include "collectives.hpp"
 
+#include <msprof/span.hpp>
+
 #include "trace.hpp"
 
 #include <algorithm>
