@@ -64,7 +64,9 @@ INI
         -Dwerror=true -Doptimization=0
 fi
 ninja -C "$build"
-meson test -C "$build" --no-rebuild --print-errorlogs --timeout-multiplier 20
+# Filling the string pool to its limit takes minutes when unoptimised and emulated.
+meson test -C "$build" --no-rebuild --print-errorlogs --timeout-multiplier 20 \
+    --test-args="'--test-case-exclude=more distinct names*'"
 
 # The packaging tests compile for this machine and run what they install without the emulator.
 cd "$root/tests"
