@@ -3,7 +3,9 @@ project('msprof-host', ['c', 'cpp'],
   license: 'Apache-2.0',
   meson_version: '>=1.0',
   default_options: ['cpp_std=c++20', 'c_std=c11', 'optimization=2',
-                    'debug=false', 'warning_level=2'])
+                    'debug=false', 'warning_level=2',
+                    # Headers dominate compile time, so a target's files are compiled in groups.
+                    'unity=on', 'unity_size=12'])
 
 cpp = meson.get_compiler('cpp')
 fs = import('fs')

@@ -7,8 +7,10 @@ configure_file(input: 'build_config.hpp.in', output: 'build_config.hpp', configu
 })
 subdir('packaging')
 
-framework_deps = [sdk_dep, json_dep, simdjson_dep, dependency('dl'), dependency('threads')]
-foreach name : ['tbb', 'spdlog', 'CLI11', 'sqlite3', 'libhwy', 'libisal']
+highway_headers = dependency('libhwy', include_type: 'system').partial_dependency(
+  compile_args: true, includes: true)
+framework_deps = [sdk_dep, highway_headers, json_dep, simdjson_dep, dependency('dl'), dependency('threads')]
+foreach name : ['tbb', 'spdlog', 'CLI11', 'sqlite3', 'libisal']
   framework_deps += dependency(name, include_type: 'system')
 endforeach
 
@@ -110,4 +112,7 @@ framework_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: framework_deps)
 
-host = executable('msprof-host', 'cli/main.cpp', dependencies: framework_dep, install: true)
+# The sanitizers bring their own allocator.
+allocator = get_option('b_sanitize') == 'none' ? 'base/huge_pages.cpp' : []
+host = executable('msprof-host', 'cli/main.cpp', allocator,
+  dependencies: framework_dep, install: true)

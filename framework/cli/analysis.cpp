@@ -164,19 +164,19 @@ void run_job_plugins(const Plan& plan, Merger& merger, Report& report, Superviso
     supervisor.wait();
 }
 
-Report open_report(const std::string& source, const Options& options, const Demand& demand) {
+Report open_report(const std::string& source, const Options& options, const TableFilter& wanted) {
     namespace fs = std::filesystem;
     const fs::path stored =
         fs::is_directory(source) ? fs::path(source) / "report.json" : fs::path(source);
     if (!fs::is_regular_file(stored) || !looks_like_report(stored)) {
-        return Analysis(options, {source}, demand).run();
+        return Analysis(options, {source}, wanted ? Demand{wanted} : Demand()).run();
     }
     const SelectionFlags& flags = options.selection;
     if (!flags.plugins.empty() || !flags.disable.empty() || !flags.settings.empty()) {
         log::warning(stored.string() +
                      " is a finished report, so plugin choices and options do not change it");
     }
-    Report report = read_report_json(stored);
+    Report report = read_report_json(stored, wanted);
     const RankFilter ranks(options.ranks);
     for (auto& [name, table] : report.tables) {
         const auto of_row = table.view().ints("rank");

@@ -4,6 +4,7 @@
 #include "cli/options.hpp"
 #include "discovery/survey.hpp"
 #include "merge/merger.hpp"
+#include "report/report_json.hpp"
 
 namespace host {
 
@@ -42,7 +43,9 @@ private:
 // After the captures are joined: runs the job plugins and adds their rows.
 void run_job_plugins(const Plan& plan, Merger& merger, Report& report, Supervisor& supervisor);
 
-// An output folder or a report.json is read; anything else is analysed.
-Report open_report(const std::string& source, const Options& options, const Demand& demand = {});
+// An output folder or a report.json is read; anything else is analysed. With a filter, the report
+// has the rows of at least the tables it admits, detail ones included if the input is raw.
+Report open_report(const std::string& source, const Options& options,
+                   const TableFilter& wanted = {});
 
 } // namespace host

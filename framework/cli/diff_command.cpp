@@ -78,7 +78,7 @@ ExitStatus diff_command(const Options& options) {
     if (!options.fail_above) {
         return status;
     }
-    const Verdict verdict = verdict_of(comparison);
+    const DiffVerdict verdict = verdict_of(comparison);
     if (!verdict.is_known()) {
         log::error("--fail-above: " + verdict.sentence());
         return status == ExitStatus::complete ? ExitStatus::usage : status;

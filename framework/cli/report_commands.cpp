@@ -15,9 +15,9 @@ ExitStatus query_command(const Options& options) {
     if (query.table.empty() && query.sql.empty()) {
         throw UsageError("give a TABLE or --sql; see msprof-host query --help");
     }
-    const Report report = open_report(
-        options.inputs.at(0), options,
-        {.wants_detail = [&](std::string_view table) { return query.mentions(table); }});
+    const Report report = open_report(options.inputs.at(0), options, [&](std::string_view table) {
+        return query.mentions(table);
+    });
     run_query(report, query, write_standard_output);
     return status_of(report);
 }

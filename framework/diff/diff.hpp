@@ -11,7 +11,7 @@ namespace host {
 Report compare(const std::array<Side, 2>& sides);
 
 // The first row of diff_summary, which --fail-above judges.
-struct Verdict {
+struct DiffVerdict {
     std::string metric; // as people call it
     Int base_ns;
     Int new_ns;
@@ -22,7 +22,7 @@ struct Verdict {
     // "Step time is 12.5% slower: 8.00 ms → 9.00 ms"
     std::string sentence() const;
 };
-Verdict verdict_of(const Report& comparison);
+DiffVerdict verdict_of(const Report& comparison);
 
 void summarise_comparison(const Report& comparison, Screen& screen);
 

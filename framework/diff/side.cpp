@@ -96,8 +96,9 @@ void Side::limit_coverage_by_counts() {
 }
 
 Float Side::step_time(const std::string& column) const {
-    if (steady_steps_.empty() && column == "total_ns") {
-        return breakdown_time(column, true);
+    if (column == "total_ns") {
+        return steady_steps_.empty() ? breakdown_time(column, true)
+                                     : mean_step(view("steps"), steady_steps_).value();
     }
     return mean_of(view("steps"), column, steady_steps_).value();
 }

@@ -85,13 +85,13 @@ Names show_changes(const Report& comparison, const char* title, const char* tabl
 
 } // namespace
 
-bool Verdict::is_slower_by_more_than(double percent) const {
+bool DiffVerdict::is_slower_by_more_than(double percent) const {
     // A billionth of slack, so that exactly 0.7% is not above a limit of 0.7.
     return static_cast<double>(*new_ns - *base_ns) * 100 >
            percent * static_cast<double>(*base_ns) * (1 + 1e-9);
 }
 
-std::string Verdict::sentence() const {
+std::string DiffVerdict::sentence() const {
     if (!is_known()) {
         return "the two have no steps, device time or operators in common to judge";
     }
@@ -104,7 +104,7 @@ std::string Verdict::sentence() const {
         new_ns > base_ns ? "longer" : "shorter", duration(base_ns), duration(new_ns));
 }
 
-Verdict verdict_of(const Report& comparison) {
+DiffVerdict verdict_of(const Report& comparison) {
     const View summary = comparison.table("diff_summary").view();
     return {label_of(comparison.text(summary.texts("metric")[0])), summary.ints("base_ns")[0],
             summary.ints("new_ns")[0]};

@@ -213,22 +213,26 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace host {
 
-// NOLINTBEGIN(readability-identifier-naming): Highway names these tables
-HWY_EXPORT(count_bytes);
-HWY_EXPORT(index_csv);
-HWY_EXPORT(split_json);
-// NOLINTEND(readability-identifier-naming)
+// Highway's own dispatch needs libhwy, which spends 5 ms calibrating a timer whenever it is loaded.
+#if (HWY_TARGETS & HWY_AVX2) && (HWY_TARGETS & HWY_SSE4)
+#define BEST_FOR_THIS_CPU(name)                                                                    \
+    (__builtin_cpu_supports("x86-64-v3")   ? N_AVX2::name                                          \
+     : __builtin_cpu_supports("x86-64-v2") ? N_SSE4::name                                          \
+                                           : HWY_STATIC_DISPATCH(name))
+#else
+#define BEST_FOR_THIS_CPU(name) HWY_STATIC_DISPATCH(name)
+#endif
 
 std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
-    return HWY_DYNAMIC_DISPATCH(count_bytes)(text, first, second);
+    return BEST_FOR_THIS_CPU(count_bytes)(text, first, second);
 }
 
 void index_csv(std::string_view text, CsvIndex& index) {
-    HWY_DYNAMIC_DISPATCH(index_csv)(text, index);
+    BEST_FOR_THIS_CPU(index_csv)(text, index);
 }
 
 JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements) {
-    return HWY_DYNAMIC_DISPATCH(split_json)(text, elements);
+    return BEST_FOR_THIS_CPU(split_json)(text, elements);
 }
 
 } // namespace host

@@ -70,7 +70,7 @@ void PageCaptures::gather_figures() {
     Run everything{std::vector<std::int64_t>(captures_.size())};
     std::iota(everything.captures.begin(), everything.captures.end(), 0);
     const RowNumbers steady = steady_steps(steps, everything);
-    gather(steps, [&, totals = steps.ints("total_ns")](Figures& figures, std::size_t row) {
+    gather(steps, [&, totals = StepLengths(steps)](Figures& figures, std::size_t row) {
         ++figures.steps;
         figures.step_ns.add(std::ranges::binary_search(steady, row) ? totals[row] : Int());
     });

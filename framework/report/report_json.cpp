@@ -3,13 +3,15 @@
 #include "base/errors.hpp"
 #include "build_config.hpp"
 
+#include <msprof/text.hpp>
+
 #include <fmt/core.h>
 #include <simdjson.h>
 
 namespace host {
 namespace {
 
-using simdjson::dom::element;
+namespace ondemand = simdjson::ondemand;
 
 void write_table(const Report& report, const TableSpec& table, const Sink& sink) {
     std::string head = fmt::format("\n \"{}\": {{\"about\": ", table.name);
@@ -35,7 +37,7 @@ void write_table(const Report& report, const TableSpec& table, const Sink& sink)
     sink("]}");
 }
 
-void append_cell(Column& column, element cell, StringPool& strings) {
+void append_cell(Column& column, ondemand::value cell, StringPool& strings) {
     std::visit(
         [&]<class T>(std::vector<T>& values) {
             if (cell.is_null()) {
@@ -49,15 +51,35 @@ void append_cell(Column& column, element cell, StringPool& strings) {
         column.values);
 }
 
-void read_table(std::string_view name, element stored, Report& report) {
+void read_rows(ondemand::array rows, Table& table, StringPool& strings) {
+    std::size_t count = 0;
+    for (ondemand::array row : rows) {
+        auto column = table.columns().begin();
+        for (const ondemand::value cell : row) {
+            if (column == table.columns().end()) {
+                throw std::runtime_error("a row is longer than its table's columns");
+            }
+            append_cell(*column++, cell, strings);
+        }
+        if (column != table.columns().end()) {
+            throw std::runtime_error("a row is shorter than its table's columns");
+        }
+        ++count;
+    }
+    table.resize(count);
+}
+
+void read_table(std::string_view name, ondemand::object stored, bool with_rows, Report& report) {
     check_identifier("table", name);
     if (report.spec(name) != nullptr) {
         throw std::runtime_error(fmt::format("the table '{}' appears twice", name));
     }
     TableSpec& spec = report.specs.emplace_back(TableSpec{.name = std::string(name)});
-    spec.about = stored["about"].is_string() ? std::string_view(stored["about"]) : "";
+    if (std::string_view about; stored["about"].get(about) == simdjson::SUCCESS) {
+        spec.about = about;
+    }
     Table& table = report.tables[spec.name];
-    for (const element column : stored["columns"].get_array()) {
+    for (ondemand::object column : stored["columns"].get_array()) {
         const std::string_view column_name = column["name"];
         const auto type = type_named(std::string_view(column["type"]));
         check_identifier("column", column_name);
@@ -68,19 +90,9 @@ void read_table(std::string_view name, element stored, Report& report) {
         spec.columns.push_back({std::string(column_name), *type});
         table.column(column_name, *type);
     }
-    std::size_t count = 0;
-    for (const element row : stored["rows"].get_array()) {
-        const simdjson::dom::array cells = row.get_array();
-        if (cells.size() != spec.columns.size()) {
-            throw std::runtime_error(fmt::format("a row of '{}' does not match its columns", name));
-        }
-        auto column = table.columns().begin();
-        for (const element cell : cells) {
-            append_cell(*column++, cell, *report.strings);
-        }
-        ++count;
+    if (with_rows) {
+        read_rows(stored["rows"], table, *report.strings);
     }
-    table.resize(count);
     if (const Catalog known; known.find(name) != nullptr) {
         TableSpec(*known.find(name)).widen(spec); // throws if a standard column has another type
     }
@@ -121,12 +133,18 @@ bool looks_like_report(const std::string& path) {
             head.find("\"msprof-host") != std::string::npos);
 }
 
-Report read_report_json(const std::string& path) {
-    std::string text = File::open(path).read_all();
-    text.erase(0, text.starts_with("\uFEFF") ? 3 : 0);
+Report read_report_json(const std::string& path, const TableFilter& wants_rows) {
+    const File file = File::open(path);
+    simdjson::padded_string text(file.size());
+    const std::string_view bytes(text.data(), file.read_at(0, text.data(), text.size()));
+    const std::string_view content = bytes.substr(bytes.starts_with("\uFEFF") ? 3 : 0);
     try {
-        simdjson::dom::parser parser;
-        const element document = parser.parse(text);
+        if (!msprof::trim(content).ends_with('}')) {
+            throw std::runtime_error("it is cut off");
+        }
+        ondemand::parser parser;
+        ondemand::document document =
+            parser.iterate(content, content.size() + simdjson::SIMDJSON_PADDING);
         const std::int64_t format = document["format"];
         if (format > report_format) {
             throw UsageError(
@@ -136,8 +154,10 @@ Report read_report_json(const std::string& path) {
         }
         Report report;
         report.complete = document["complete"];
-        for (const auto [name, table] : document["tables"].get_object()) {
-            read_table(name, table, report);
+        for (ondemand::field table : document["tables"].get_object()) {
+            const std::string_view name = table.unescaped_key();
+            read_table(name, table.value(), !wants_rows || is_host_table(name) || wants_rows(name),
+                       report);
         }
         return report;
     } catch (const UsageError&) {

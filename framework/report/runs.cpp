@@ -149,6 +149,32 @@ Mean mean_of(const View& table, std::string_view column, const RowNumbers& rows)
     return mean;
 }
 
+StepLengths::StepLengths(const View& steps) : totals_(steps.ints("total_ns")) {
+    for (const Part& part : step_parts) {
+        parts_.push_back(steps.ints(part.column()));
+    }
+}
+
+Int StepLengths::operator[](std::size_t row) const {
+    double sum = 0;
+    for (const auto& part : parts_) {
+        if (!part[row] || !totals_[row]) {
+            return totals_[row];
+        }
+        sum += static_cast<double>(*part[row]);
+    }
+    return std::max(*totals_[row], rounded(sum));
+}
+
+Mean mean_step(const View& steps, const RowNumbers& rows) {
+    const StepLengths lengths(steps);
+    Mean mean;
+    for (const std::uint32_t row : rows) {
+        mean.add(lengths[row]);
+    }
+    return mean;
+}
+
 RowNumbers whole_breakdowns(const View& breakdown, const Run& run) {
     RowNumbers rows = run.rows_in(breakdown);
     std::erase_if(rows, [steps = breakdown.ints("step")](std::uint32_t row) {

@@ -57,6 +57,18 @@ RowNumbers steady_steps(const View& steps, const Run& run);
 
 Mean mean_of(const View& table, std::string_view column, const RowNumbers& rows);
 
+// From one step's end to the next: some vendors leave the interval out of a step's total.
+class StepLengths {
+public:
+    explicit StepLengths(const View& steps);
+    Int operator[](std::size_t row) const;
+
+private:
+    msprof::Column<std::int64_t> totals_;
+    std::vector<msprof::Column<std::int64_t>> parts_;
+};
+Mean mean_step(const View& steps, const RowNumbers& rows);
+
 // The run's rows of `breakdown` that cover a whole capture.
 RowNumbers whole_breakdowns(const View& breakdown, const Run& run);
 

@@ -89,7 +89,7 @@ private:
     void steps() {
         const View table = view("steps");
         const RowNumbers steady = steady_steps(table, run_);
-        const Float mean = mean_of(table, "total_ns", steady).value();
+        const Float mean = mean_step(table, steady).value();
         if (!mean) {
             return;
         }
@@ -112,9 +112,8 @@ private:
                 return !values[row];
             });
             if (const Mean time = mean_of(table, part.column(), known); time.count > 0) {
-                parts.push_back(
-                    fmt::format("{} {} ({})", part.label, duration(*time.value()),
-                                share(time.sum, mean_of(table, "total_ns", known).sum)));
+                parts.push_back(fmt::format("{} {} ({})", part.label, duration(*time.value()),
+                                            share(time.sum, mean_step(table, known).sum)));
             }
         }
         screen_.fact("", join(parts));

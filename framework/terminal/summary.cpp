@@ -213,7 +213,7 @@ void list_runs(const Report& report, const std::vector<Run>& runs, Screen& scree
     std::vector<Names> columns{{"run"},     {""},     {"step"},
                                {"compute"}, {"idle"}, {"top operator type"}};
     for (const Run& run : std::span(runs).first(std::min(runs.size(), most_runs_listed))) {
-        const Float step = mean_of(steps, "total_ns", steady_steps(steps, run)).value();
+        const Float step = mean_step(steps, steady_steps(steps, run)).value();
         const auto share = [&, whole = whole_breakdowns(breakdown, run)](const char* column) {
             const double total = mean_of(breakdown, "total_ns", whole).sum;
             return total > 0 ? msprof::format_share(mean_of(breakdown, column, whole).sum / total)

@@ -14,10 +14,6 @@ using chrome_trace::Value;
 // The head of a JSON object is read again at each size until it shows what the file is.
 constexpr auto head_sizes = std::to_array<std::size_t>({8 << 10, 256 << 10, 4 << 20});
 
-bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
-
 // Kinds of file that come by the thousand beside captures.
 bool is_plainly_something_else(std::string_view name) {
     if (contains(name, ".json")) {

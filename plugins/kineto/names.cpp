@@ -9,8 +9,6 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view separators = "/\\";
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != npos; }
-
 bool is_letter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 // Where the first "/", "\\" or "C:\" that opens a word is.

@@ -8,6 +8,10 @@
 
 namespace kineto {
 
+inline bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
 // Knows the spellings of 2021 and of today. A step is told by its name: see step_number.
 Category category_of(std::string_view category);
 

@@ -10,7 +10,6 @@
 #include <new>
 
 namespace chrome_trace {
-namespace {
 
 // Events are indexed in runs of about this size, so that text and tokens stay in cache.
 constexpr std::ptrdiff_t run_bytes = 16 << 10;
@@ -66,8 +65,6 @@ private:
     const std::uint32_t* next_ = nullptr;
     const std::uint32_t* end_ = nullptr;
 };
-
-} // namespace
 
 struct Parser::Buffers {
     Index run;

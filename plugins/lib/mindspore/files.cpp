@@ -11,7 +11,7 @@ namespace {
 
 using msprof::File;
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 
 bool match(std::string_view pattern, std::string_view name, std::string_view& number) {
     for (; !pattern.empty(); pattern.remove_prefix(1)) {
@@ -24,7 +24,7 @@ bool match(std::string_view pattern, std::string_view name, std::string_view& nu
             return false;
         }
         if (pattern.front() == '#') {
-            number = name.substr(0, name.find_first_not_of(digits));
+            number = name.substr(0, name.find_first_not_of(decimal_digits));
             if (number.empty() || number.size() > 15) {
                 return false;
             }
