@@ -68,5 +68,5 @@ def test_the_commands_on_a_page_succeed(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
