@@ -101,6 +101,7 @@ Sets split_by_pace(const Members& members) {
     std::map<const Recording*, double> pace;
     for (const Recording* member : members) {
         std::vector<double> totals;
+        totals.reserve(member->steps.size() + member->summarised.size());
         for (const Step& step : member->steps) {
             totals.push_back(static_cast<double>(step.total.value_or(0)));
         }
@@ -264,7 +265,7 @@ std::string missing_ranks(const Members& job) {
         next = present + 1;
     };
     for (const Recording* member : job) {
-        if (!member->rank) {
+        if (!member->rank || *member->rank < 0) {
             return {};
         }
         add_up_to(std::min(*member->rank, size));
