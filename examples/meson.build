@@ -5,3 +5,8 @@ foreach name, source : {'cpp-reader': 'reader.cpp', 'c-reader': 'reader.c', 'tin
     dependencies: plugin_dep,
     gnu_symbol_visibility: 'inlineshidden')
 endforeach
+
+# Their tests run in the packaging tests, against an installation.
+foreach name : ['cpp-reader', 'tiny-kernels']
+  static_library(name + '-test', name / 'test.cpp', dependencies: sdk_dep, build_by_default: false)
+endforeach

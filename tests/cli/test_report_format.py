@@ -1,6 +1,6 @@
 """report.json follows its schema, and what earlier versions stored still opens.
 
-The files in format-1/ were written by version 0.1.0 from a synthetic capture. Never regenerate them.
+Version 0.1.0 wrote the files in format-1/ from a synthetic capture. Never regenerate them.
 """
 
 import json
