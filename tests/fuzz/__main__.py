@@ -110,6 +110,7 @@ def fuzz(name: str, seconds: int, replay: Path | None) -> bool:
             "-timeout=20",
             "-malloc_limit_mb=512",
             "-print_final_stats=1",
+            "-detect_leaks=0",  # leaks are still looked for once, at the end
             "-close_fd_mask=" + ("3" if name == "results" and not replay else "0"),
         ]
         env = {**os.environ, "TMPDIR": work, "MSPROF_FUZZ_PLUGINS": target.plugins}
