@@ -103,6 +103,7 @@ void Merger::add_capture(const Capture& capture, std::size_t number, const Parti
         if (table == nullptr) {
             throw std::runtime_error("a partial result holds the undeclared table '" + name + "'");
         }
+        conform(rows, *table); // a column of the wrong type shows here, and costs only this capture
         rows.sort(table->order, strings);
     }
     assembled.number = number;

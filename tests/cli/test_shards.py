@@ -2,6 +2,7 @@
 
 import itertools
 import struct
+import zlib
 
 import pytest
 from support import sheets
@@ -111,6 +112,17 @@ def test_a_damaged_part_costs_only_its_capture(job, tmp_path):
             part.write_bytes(data)
             report = analyse_merge(tmp_path / "parts")
             assert len(report["captures"]) == 6 and report.rows("diagnostics", file=part.name)
+
+
+def test_a_column_of_the_wrong_type_costs_only_its_capture(job, tmp_path):
+    shard(job, 0, 1, tmp_path / "parts")
+    part = next((tmp_path / "parts").glob("capture-*"))
+    whole = part.read_bytes()
+    body = b"sheetcounters" + struct.pack("<QIIBI5sd", 1, 0, 1, 2, 5, b"value", 1.5)
+    frame = struct.pack("<QIBBH", len(body) - 13, zlib.crc32(b"\1" + body), 1, 5, 8) + body
+    part.write_bytes(whole[:12] + frame + whole[12:])
+    report = analyse_merge(tmp_path / "parts")
+    assert len(report["captures"]) == 6 and report.rows("diagnostics", file=part.name)
 
 
 def test_a_part_of_a_newer_format_is_refused_by_name(job, tmp_path):
