@@ -60,13 +60,15 @@ def result_samples(work: Path) -> None:
     host = [str(BUILD / "framework" / "msprof-host"), "job", "--plugins", RESULT_PLUGINS]
     subprocess.run([*host, "--shard", "0/1", "-o", samples / "parts"], cwd=work, check=True)
     report = subprocess.check_output([*host, "--json"], cwd=work)
-    settings: dict[str, object]
     settings = {"plugins": ["gpu-*"], "disable": ["idle"], "options": {"idle": {"gaps": 5}}}
     put(
         samples,
         {
             "report/report.json": report,
-            "config/config.json": {**settings, "clusters": {"a": {**settings, "plugin_path": []}}},
+            "config/config.json": {
+                **settings,
+                "clusters": {"a": settings, "b": {"plugin_path": []}},
+            },
             "query/query": "operators\n\ntotal_ns:asc\nname~gemm,x\ncount>1\nrank!=1,2\nshare<0.5",
         },
     )
