@@ -48,8 +48,9 @@ void check_role(const msprof_plugin& entry, const Manifest& plugin) {
             "it streams a table but has no `consume`");
     require(plugin.need("operator_runs") == nullptr,
             "`operator_runs` is not kept; need `operators`");
-    require(!plugin.is_job() || !(plugin.is_reader || derives || !plugin.exports.empty() ||
-                                  plugin.provided("operator_runs") != nullptr),
+    const bool acts_on_a_capture = plugin.is_reader || derives || !plugin.exports.empty() ||
+                                   plugin.provided("operator_runs") != nullptr;
+    require(!plugin.is_job() || !acts_on_a_capture,
             "a job plugin cannot discover files, derive summaries or export");
     for (const TableSpec& table : plugin.provides) {
         require(table.find("rank") == nullptr &&

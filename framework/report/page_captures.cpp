@@ -39,7 +39,7 @@ PageCaptures::PageCaptures(const Report& report)
     choose_shown();
 }
 
-template <class Visit> void PageCaptures::gather(const View& rows, Visit visit) {
+template <class Visit> void PageCaptures::gather(const View& rows, const Visit& visit) {
     const auto captures = rows.ints("capture");
     for (std::size_t row = 0; row < rows.size; ++row) {
         if (has(captures[row])) {

@@ -45,7 +45,7 @@ private:
         return capture && *capture >= 0 && *capture < std::ssize(captures_);
     }
     // Calls visit(figures, row) for the row's capture and for all_.
-    template <class Visit> void gather(const View& rows, Visit visit);
+    template <class Visit> void gather(const View& rows, const Visit& visit);
     void gather_figures();
     void gather_marks();
     void choose_shown();

@@ -46,6 +46,7 @@ Table Report::load(const StoredFrame& batch) const {
 
 void conform(Table& table, const TableSpec& spec) {
     std::vector<Column> ordered;
+    ordered.reserve(spec.columns.size());
     for (const ColumnSpec& column : spec.columns) {
         ordered.push_back({column.name, std::move(table.column(column.name, column.type).values)});
     }

@@ -24,16 +24,16 @@ constexpr msprof::Table plugin_runs{
     column::Text{"version"},
     column::Text{"status"},
     column::Text{"message"}};
-constexpr msprof::Table diagnostics{{.name = "diagnostics",
-                                     .about = "one kind of trouble in one file",
-                                     .order = "plugin,file,position,message"},
-                                    column::Text{"plugin"},
-                                    column::Text{"severity"},
-                                    column::Text{"file"},
-                                    column::Int{"position"},
-                                    column::Int{"count"},
-                                    column::Text{"message"},
-                                    column::Text{"unit"}};
+constexpr msprof::Table troubles{{.name = "diagnostics",
+                                  .about = "one kind of trouble in one file",
+                                  .order = "plugin,file,position,message"},
+                                 column::Text{"plugin"},
+                                 column::Text{"severity"},
+                                 column::Text{"file"},
+                                 column::Int{"position"},
+                                 column::Int{"count"},
+                                 column::Text{"message"},
+                                 column::Text{"unit"}};
 constexpr msprof::Table counters{
     {.name = "counters", .about = "a count of what was read", .order = "plugin,name"},
     column::Text{"plugin"},
@@ -41,7 +41,7 @@ constexpr msprof::Table counters{
     column::Int{"value"}};
 
 constexpr auto host_tables =
-    std::to_array<msprof_table>({captures, plugin_runs, diagnostics, counters});
+    std::to_array<msprof_table>({captures, plugin_runs, troubles, counters});
 
 const msprof_table* find_in(std::span<const msprof_table> tables, std::string_view name) {
     const auto found = std::ranges::find(tables, name, &msprof_table::name);

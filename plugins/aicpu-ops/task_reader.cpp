@@ -42,7 +42,10 @@ void read_text(const Capture& capture, const SliceRun& slices, const TaskReader:
         Entry& entry = entries.emplace_back(lines.place(i));
         if (lines[i].starts_with("Thread")) {
             entry.thread = mindspore::parse_aicpu_thread(lines[i]);
-        } else if ((entry.node = mindspore::parse_aicpu_node(lines[i]))) {
+        } else {
+            entry.node = mindspore::parse_aicpu_node(lines[i]);
+        }
+        if (entry.node) {
             entry.name = entry.node->name.empty() ? Text::null : capture.intern(entry.node->name);
         }
         if (!entry.thread && !entry.node) {

@@ -228,7 +228,7 @@ void read_gpu_trace(const Capture& capture, const mindspore::Clock& /*clock*/, T
         // The first time follows a comma in one layout, and a space in the other.
         std::size_t at = 1;
         for (; at < head.size() &&
-               !(detail::is_digit(head[at]) && (head[at - 1] == ',' || head[at - 1] == ' '));
+               (!detail::is_digit(head[at]) || (head[at - 1] != ',' && head[at - 1] != ' '));
              ++at) {
         }
         const bool is_by_step = at < head.size() && head[at - 1] == ',';

@@ -53,7 +53,7 @@ std::vector<std::string> find_slots(const std::vector<std::string>& header,
             continue;
         }
         const std::string stem = column.substr(0, column.size() - start_suffix.size());
-        if (known.erase(lower_case(stem) += end_suffix) > 0) {
+        if (known.erase(lower_case(stem).append(end_suffix)) > 0) {
             slots.push_back(parse_column(stem));
             names.push_back(column);
             names.push_back(stem + std::string(end_suffix));
