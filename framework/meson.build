@@ -103,9 +103,13 @@ framework_sources = files(
   'cli/slurm_command.cpp',
 )
 
+# TBB's flow graph casts a task that it has just destroyed, which that one check of UBSan rejects.
+sanitizer_args = get_option('b_sanitize').contains('undefined') ? '-fno-sanitize=vptr' : []
+
 # GCC 12 vectorises plain loops over columns only when asked.
 framework = static_library('framework', framework_sources, page_source,
-  cpp_args: ['-DBOOST_DLL_USE_STD_FS', cpp.get_supported_arguments('-fvect-cost-model=dynamic')],
+  cpp_args: ['-DBOOST_DLL_USE_STD_FS', sanitizer_args,
+             cpp.get_supported_arguments('-fvect-cost-model=dynamic')],
   dependencies: framework_deps)
 framework_dep = declare_dependency(
   link_with: framework,

@@ -12,6 +12,27 @@ bool has_value(const Table& table, const char* column, Text value) {
     return std::ranges::find(values, value) != values.end();
 }
 
+// Times this far apart come from a broken timestamp, or from clocks that nothing ties together.
+std::int64_t count_far_times(const Tables& tables, std::int64_t origin_ns) {
+    constexpr double far_ns = 0x1p53;
+    std::int64_t count = 0;
+    for (const auto& [name, table] : tables) {
+        for (const Column& column : table.columns()) {
+            const auto* times = std::get_if<std::vector<std::int64_t>>(&column.values);
+            const bool is_start = column.name == "start_ns";
+            if (times != nullptr &&
+                (is_start || (name == "breakdown" && column.name == "total_ns"))) {
+                count += std::ranges::count_if(*times, [&](std::int64_t time) {
+                    return static_cast<double>(time) -
+                               static_cast<double>(is_start ? origin_ns : 0) >=
+                           far_ns;
+                });
+            }
+        }
+    }
+    return count;
+}
+
 } // namespace
 
 void add_run(Table& runs, StringPool& strings, std::string_view plugin, std::string_view version,
@@ -85,12 +106,19 @@ void Merger::add_capture(const Capture& capture, std::size_t number, const Parti
     if (!ranks_.admits(identity.rank) && (identity.rank || !is_damaged)) {
         return;
     }
+    Diagnostics diagnostics;
     if (const std::int64_t overflows = combine_summaries(assembled.tables, strings);
         overflows > 0) {
-        Diagnostics diagnostics;
         diagnostics.error(Place(), overflow_message, overflows);
-        assembled.tables["diagnostics"].append(diagnostics.to_table("", strings));
     }
+    if (const std::int64_t far = count_far_times(assembled.tables, assembled.origin_ns.value_or(0));
+        far > 0) {
+        diagnostics.error(Place(),
+                          "times lie more than 104 days apart, so a timestamp is broken or two "
+                          "clocks are mixed; idle time and positions are wrong",
+                          far);
+    }
+    assembled.tables["diagnostics"].append(diagnostics.to_table("", strings));
     assembled.tables["captures"].add(
         {{"device", identity.device},
          {"backend", strings.intern(identity.backend)},

@@ -103,6 +103,12 @@ def test_a_stray_quote_costs_its_own_row_and_repeats_are_one_row(tmp_path, sheet
     assert [(row["count"], row["position"]) for row in report["diagnostics"]] == [(3, 40_002)]
 
 
+def test_a_timestamp_years_from_the_rest_is_an_error(tmp_path, sheet):
+    rows = "a,,0,1,\na,,1736408883704643.2,1,\n"
+    report = read(tmp_path, [*sheet[:-1], "sheet,breakdown"], HEADER + rows, status=3)
+    assert "104 days apart" in report.one("diagnostics")["message"]
+
+
 def test_a_last_value_that_may_be_cut_short_is_pointed_out(tmp_path, sheet):
     warning = read(tmp_path, sheet, CLEAN.rstrip()).one("diagnostics", severity="warning")
     assert "no line break" in warning["message"]
