@@ -38,6 +38,9 @@ private:
     // Room before a piece for the unfinished item that the piece before left over.
     static constexpr std::size_t headroom = 32 << 10;
 
+    // The kernel copies up to four times as fast into memory that is aligned like its own pages.
+    static constexpr std::size_t page = 4096;
+
     struct alignas(64) Slot {
         std::unique_ptr<char[]> buffer;
         std::string long_item; // takes the place of `buffer` when the headroom is too small
@@ -45,7 +48,10 @@ private:
         Block block;
         const void* batch = nullptr;
 
-        char* data() const { return buffer.get() + headroom; }
+        char* data() const {
+            return buffer.get() + headroom + page -
+                   reinterpret_cast<std::uintptr_t>(buffer.get()) % page;
+        }
     };
 
     bool start(std::uint32_t index) {
@@ -55,7 +61,7 @@ private:
         Slot& slot = slots_[index];
         if (!slot.buffer) {
             slot.buffer = std::make_unique_for_overwrite<char[]>(
-                headroom + environment_.block_size + Block::padding);
+                page + headroom + environment_.block_size + Block::padding);
         }
         slot.piece = stream_.next(slot.data(), environment_.block_size);
         return true;

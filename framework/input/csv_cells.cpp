@@ -111,8 +111,8 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     return nullptr;
 }
 
-[[gnu::always_inline]] inline const char* CsvCells::convert_number(Target& target,
-                                                                   std::string_view cell) {
+[[gnu::flatten]] inline const char* CsvCells::convert_number(Target& target,
+                                                             std::string_view cell) {
     const bool is_whole = target.request.type == MSPROF_CSV_INT;
     const int scale = is_whole ? 0 : target.request.scale;
     auto number = msprof::scan_decimal(cell, scale);

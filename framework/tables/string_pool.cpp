@@ -19,7 +19,7 @@ void place(std::vector<std::atomic<std::uint64_t>>& index, std::uint64_t entry) 
     index[at].store(entry, std::memory_order_release);
 }
 
-std::uint32_t hash_of(std::string_view text) {
+[[gnu::flatten]] inline std::uint32_t hash_of(std::string_view text) {
     return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
 }
 

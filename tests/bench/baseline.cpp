@@ -5,13 +5,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
 
 int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): any failure ends the run
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    std::vector<char> buffer(256 << 10, 'x');
+    alignas(4096) static std::array<char, 256 << 10> buffer; // unaligned copies are slower
     if (arguments.at(0) == "write") {
         const int file = ::open(arguments.at(1).c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
         for (std::size_t left = std::stoull(arguments.at(2)); left > 0;) {
