@@ -14,7 +14,9 @@ constexpr std::size_t max_quoted_bytes = 1 << 20;
 constexpr std::int64_t max_lines_above_header = 100;
 
 bool is_blank_row(std::string_view line) {
-    return line.find_first_not_of(",; \t\r\"") == std::string_view::npos;
+    return std::ranges::all_of(line, [](char byte) {
+        return msprof::is_blank(byte) || byte == ',' || byte == ';' || byte == '"';
+    });
 }
 
 // Reads the rows of one block. Regular lines go straight from the vectorised index to their cells.

@@ -19,13 +19,9 @@ std::int64_t count_far_times(const Tables& tables, std::int64_t origin_ns) {
     for (const auto& [name, table] : tables) {
         for (const Column& column : table.columns()) {
             const auto* times = std::get_if<std::vector<std::int64_t>>(&column.values);
-            const bool is_start = column.name == "start_ns";
-            if (times != nullptr &&
-                (is_start || (name == "breakdown" && column.name == "total_ns"))) {
+            if (times != nullptr && column.name == "start_ns") {
                 count += std::ranges::count_if(*times, [&](std::int64_t time) {
-                    return static_cast<double>(time) -
-                               static_cast<double>(is_start ? origin_ns : 0) >=
-                           far_ns;
+                    return static_cast<double>(time) - static_cast<double>(origin_ns) >= far_ns;
                 });
             }
         }
@@ -113,10 +109,10 @@ void Merger::add_capture(const Capture& capture, std::size_t number, const Parti
     }
     if (const std::int64_t far = count_far_times(assembled.tables, assembled.origin_ns.value_or(0));
         far > 0) {
-        diagnostics.error(Place(),
-                          "times lie more than 104 days apart, so a timestamp is broken or two "
-                          "clocks are mixed; idle time and positions are wrong",
-                          far);
+        diagnostics.error(
+            Place(),
+            "times lie more than 104 days apart, so a timestamp is broken or two clocks are mixed",
+            far);
     }
     assembled.tables["diagnostics"].append(diagnostics.to_table("", strings));
     assembled.tables["captures"].add(

@@ -5,7 +5,9 @@ import fnmatch
 import importlib
 import os
 import pkgutil
+import subprocess
 import tempfile
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -85,8 +87,15 @@ def main() -> None:
                 print("|", " | ".join(cells(results[name], results)), "|", flush=True)
 
         print(HEADER, "|---|--:|--:|--:|--:|--:|--:|---|", sep="\n")
+        wrong = []
         for name in chosen:
-            run(name)
+            try:
+                run(name)
+            except (AssertionError, subprocess.CalledProcessError):
+                traceback.print_exc()
+                wrong.append(name)
+    if wrong:
+        raise SystemExit(f"failed or gave a wrong answer: {', '.join(wrong)}")
 
 
 main()

@@ -60,9 +60,9 @@ class Bench:
         return Timing(seconds, int(memory.read_text()) / 1024)
 
     def best(self, command: Sequence[str], reset: Callable[[], None] = lambda: None) -> Timing:
-        """The fastest of several runs; fewer of them once they have taken ten seconds."""
+        """The fastest of several runs; fewer of them once they have taken five seconds."""
         runs: list[Timing] = []
-        while len(runs) < self.repeats and (len(runs) < 2 or sum(r.seconds for r in runs) < 10):
+        while len(runs) < self.repeats and sum(run.seconds for run in runs) < 5:
             reset()
             runs.append(self.run_once(command))
         return Timing(min(run.seconds for run in runs), max(run.mib for run in runs))
@@ -85,7 +85,9 @@ class Bench:
         clear()
         for args in case.prepare:
             subprocess.run(host(args), stdout=subprocess.DEVNULL, check=True)
-        floor = [str(self.build / "tests" / "bench" / "baseline"), case.baseline]
+        reader = str(self.build / "tests" / "bench" / "baseline")
+        self.run_once([reader, "read", str(folder)])  # into the page cache
+        floor = [reader, case.baseline]
         ours = self.best(host(case.args), (lambda: None) if case.prepare else clear)
         case.check(outcome())
         if case.baseline == "write":

@@ -1,4 +1,4 @@
-"""breakdown, idle, launches and memory, on traces small enough to work out by hand."""
+"""breakdown, idle, launches and memory, on traces small enough to work out directly."""
 
 import random
 

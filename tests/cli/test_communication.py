@@ -1,4 +1,4 @@
-"""The plugin `communication`, on traces small enough to work out by hand."""
+"""The plugin `communication`, on traces small enough to work out directly."""
 
 import json
 import random

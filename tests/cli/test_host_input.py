@@ -104,9 +104,9 @@ def test_a_stray_quote_costs_its_own_row_and_repeats_are_one_row(tmp_path, sheet
 
 
 def test_a_timestamp_years_from_the_rest_is_an_error(tmp_path, sheet):
-    rows = "a,,0,1,\na,,1736408883704643.2,1,\n"
+    rows = "a,,0,1,\n" + "a,,1736408883704643.2,1,\n" * 2
     report = read(tmp_path, [*sheet[:-1], "sheet,breakdown"], HEADER + rows, status=3)
-    assert "104 days apart" in report.one("diagnostics")["message"]
+    assert "104 days apart" in report.one("diagnostics", severity="error")["message"]
 
 
 def test_a_last_value_that_may_be_cut_short_is_pointed_out(tmp_path, sheet):
@@ -153,9 +153,12 @@ def test_stored_totals_give_way_to_spans_on_their_side(tmp_path, sheet):
     assert conv["mean_ns"] == 20_125 and conv["share"] == 40_250 / 60_251
 
 
+SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
+
+
 def capped():
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-    if b"__asan_init" not in PROGRAM.read_bytes():  # which reserves terabytes
+    if not SANITIZED:  # AddressSanitizer reserves terabytes
         resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
 
 
@@ -166,6 +169,7 @@ def test_an_endless_line_is_refused_in_bounded_memory(tmp_path, sheet, head):
     assert "limit of 64 MiB" in report.one("diagnostics")["message"]
 
 
+@pytest.mark.skipif(SANITIZED, reason="a gibibyte takes too long in an unoptimised build")
 def test_a_gzip_bomb_is_refused(tmp_path, sheet):
     blank_lines = gzip.compress((b" " * 4095 + b"\n") * 4096)
     data = gzip.compress(CLEAN.encode()) + blank_lines * 2048

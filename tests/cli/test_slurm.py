@@ -27,6 +27,8 @@ def test_a_killed_task_is_named_and_the_job_resumes(slurm, tmp_path):
     captures = sheets.job(tmp_path / "it's $(a) 作业", 6)
     (captures / "5" / "fault.here").touch()  # the largest capture, so shard 0's
     plugins = sheets.install(tmp_path / "plugins", "sheet", "fault-hang", "fault-none")
+    for library in plugins.glob("fault-*"):
+        os.truncate(library, 4 << 20)  # padded to one size
     (plugins / "fault-hang.so").rename(plugins / "guest.so")
     healthy = shutil.move(plugins / "fault-none.so", tmp_path / "guest.so")
     out = tmp_path / "out 100%j"
@@ -44,7 +46,6 @@ def test_a_killed_task_is_named_and_the_job_resumes(slurm, tmp_path):
 
     # The same plugin as far as a shard can tell, but one that no longer hangs.
     before = (plugins / "guest.so").stat()
-    Path(healthy).write_bytes(Path(healthy).read_bytes().ljust(before.st_size, b"\0"))
     os.utime(healthy, ns=(before.st_atime_ns, before.st_mtime_ns))
     shutil.move(healthy, plugins / "guest.so")
     array = re.search(r"array (\d+)", slurm.run(*submit))[1]

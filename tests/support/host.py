@@ -15,6 +15,8 @@ COMMAND = [*shlex.split(os.environ.get("MSPROF_RUNNER", "")), str(PROGRAM)]
 
 def environment(**changes):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("MSPROF_", "SLURM_"))}
+    # Loading a cut-off library is meant to end in a plain SIGBUS.
+    inherited.setdefault("ASAN_OPTIONS", "handle_sigbus=0")
     return {**inherited, **{key: str(value) for key, value in changes.items()}}
 
 
