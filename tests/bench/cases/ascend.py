@@ -61,6 +61,7 @@ MEDIUM = log("hwts-64m", 64)
 
 CASES = [
     tasks(log("hwts-small", 4)),
+    Case("hwts-small-all", log("hwts-small", 4), ["{input}", "-o", "{output}"], check_operators),
     tasks(MEDIUM),
     tasks(LARGE, peers=POLARS, min_speedup=4, max_mib=128),
     Case(
@@ -93,8 +94,9 @@ for size, scale in (("small", 1), ("large", 100)):
     waits = Input(f"aicpumi-{size}", partial(ascend.write_input_waits, count=8000 * scale))
     cpu = Input(f"aicpu-ops-{size}", partial(ascend.write_aicpu_tasks, count=2500 * scale))
     marks = Input(f"step-trace-{size}", partial(ascend.write_step_marks, steps=800 * scale))
+    text = {"max_baseline": 4} if size == "large" else {}
     CASES += [
-        alone("aicpu-minddata", waits, check_total("input_waits", "wait_ns")),
-        alone("aicpu-ops", cpu, check_total("aicpu_operators", "total_ns")),
+        alone("aicpu-minddata", waits, check_total("input_waits", "wait_ns"), **text),
+        alone("aicpu-ops", cpu, check_total("aicpu_operators", "total_ns"), **text),
         alone("step-trace", marks, check_total("step_summary", "mean_ns")),
     ]

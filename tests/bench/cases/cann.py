@@ -99,10 +99,7 @@ CASES = [
     everything(TIMELINE),
     Case(COMMUNICATION.name, COMMUNICATION, only("cann-communication"), check_communication),
     Case(MEMORY.name, MEMORY, only("cann-memory,memory"), check_memory),
-    tasks(
-        export("cann-million-names", "table", tasks=1_000_000, distinct_names=True),
-        min_speedup=None,
-    ),
+    tasks(export("cann-million-names", "table", tasks=1_000_000, distinct_names=True)),
     tasks(export("cann-500-streams", "table", tasks=400_000, streams=500)),
     tasks(export("cann-long-names", "table", tasks=16_000, name_padding=8000)),
     everything(export("cann-unsorted", "table", tasks=400_000, shuffled=True)),

@@ -94,6 +94,7 @@ TEST_CASE("threads that intern the same names get the same ids") {
     CHECK(strings.intern("communication") == msprof::kind::communication);
 }
 
+#ifndef __SANITIZE_ADDRESS__ // where it takes a minute
 TEST_CASE("more distinct names than the limit are refused") {
     StringPool strings;
     std::uint32_t next = 0;
@@ -108,3 +109,4 @@ TEST_CASE("more distinct names than the limit are refused") {
     }
     CHECK_THROWS_AS(add_one(), std::length_error);
 }
+#endif
