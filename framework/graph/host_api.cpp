@@ -77,6 +77,14 @@ constexpr msprof_records_reader records_reader{
             });
         }};
 
+constexpr msprof_shifted_records_reader shifted_records_reader{
+    .read = [](msprof_context* context, msprof_source source, std::size_t size, std::size_t shift,
+               msprof_sink sink) {
+        return attempt(context, [&] {
+            return read_records(context->reading, checked(source), size, sink, shift);
+        });
+    }};
+
 constexpr msprof_lines_reader lines_reader{.read = [](msprof_context* context, msprof_source source,
                                                       std::uint32_t flags, msprof_sink sink) {
     return attempt(context,
@@ -110,8 +118,9 @@ constexpr msprof_json_reader json_reader{
     }};
 
 const void* find_extension(const char* name) {
-    constexpr std::array<std::pair<std::string_view, const void*>, 4> extensions{
+    constexpr std::array<std::pair<std::string_view, const void*>, 5> extensions{
         {{MSPROF_RECORDS_READER, &records_reader},
+         {MSPROF_SHIFTED_RECORDS_READER, &shifted_records_reader},
          {MSPROF_LINES_READER, &lines_reader},
          {MSPROF_CSV_READER, &csv_reader},
          {MSPROF_JSON_READER, &json_reader}}};

@@ -39,53 +39,89 @@ public:
         }
         const auto [breaks, nuls] = count_bytes(block.bytes.substr(0, taken), *line_break_, '\0');
         slot.first_number = next_number_;
-        slot.has_nul = nuls > 0;
-        next_number_ += static_cast<std::int64_t>(breaks + (end_at_nul_ ? nuls : 0));
+        slot.line_ends = breaks + (end_at_nul_ ? nuls : 0);
+        slot.is_zero_filled = nuls > 0 && !end_at_nul_;
+        next_number_ += static_cast<std::int64_t>(slot.line_ends);
+        if (end_at_nul_) {
+            report_zeroed_sectors(block, block.bytes.substr(0, taken));
+        }
         return taken;
     }
 
     const void* prepare(std::uint32_t index, const Block& block) override {
         Slot& slot = slots_[index];
-        slot.lines.clear();
-        slot.numbers.clear();
-        const char* const end = block.bytes.data() + block.bytes.size();
+        const std::string_view text = block.bytes.substr(slot.skipped);
+        if (slot.lines.size() <= slot.line_ends) {
+            slot.ends.resize(slot.line_ends + 2);
+            slot.lines.resize(slot.line_ends + 1);
+            slot.numbers.resize(slot.line_ends + 1);
+        }
+        locate_bytes(text, *line_break_, end_at_nul_ ? '\0' : *line_break_, slot.ends.data());
+        slot.ends[slot.line_ends] = static_cast<std::uint32_t>(text.size());
+
+        msprof_string* const lines = slot.lines.data();
+        std::int64_t* const numbers = slot.numbers.data();
+        std::size_t count = 0;
+        std::size_t start = 0;
         std::int64_t number = slot.first_number;
-        bool is_open = false;
-        for (const char* at = block.bytes.data() + slot.skipped; at < end; ++number) {
-            const char* const line_end = find_end(at, end);
-            const std::string_view line =
-                msprof::trim({at, static_cast<std::size_t>(line_end - at)});
-            at = line_end + 1;
-            if (slot.has_nul && !end_at_nul_ && line.find('\0') != std::string_view::npos) {
+        for (const std::uint32_t end : std::span(slot.ends).first(slot.line_ends + 1)) {
+            std::string_view line(text.data() + start, end - start);
+            if (!line.empty() && (line.front() <= ' ' || line.back() <= ' ')) {
+                line = msprof::trim(line);
+            }
+            if (slot.is_zero_filled && line.find('\0') != std::string_view::npos) [[unlikely]] {
                 trouble_.lost({block.path, number, MSPROF_AT_LINE},
                               "NUL bytes in a line of text: part of the file was zero-filled");
             } else if (!line.empty()) {
-                slot.lines.push_back({line.data(), line.size()});
-                slot.numbers.push_back(number);
-                is_open = line_end == end;
+                lines[count] = {line.data(), line.size()};
+                numbers[count++] = number;
             }
+            start = end + 1;
+            ++number;
         }
-        slot.batch = {block.path, slot.lines.data(), slot.numbers.data(), slot.lines.size(),
-                      is_open ? 1U : 0U};
-        return slot.lines.empty() ? nullptr : &slot.batch;
+        if (count == 0) {
+            return nullptr;
+        }
+        slot.batch = {block.path, lines, numbers, count,
+                      numbers[count - 1] == number - 1 ? 1U : 0U};
+        return &slot.batch;
     }
 
 private:
     struct alignas(64) Slot {
         std::size_t skipped = 0;
+        std::size_t line_ends = 0; // what follows the last is empty, or an open line
         std::int64_t first_number = 1;
-        bool has_nul = false;
+        bool is_zero_filled = false;
+        std::vector<std::uint32_t> ends;
         std::vector<msprof_string> lines;
         std::vector<std::int64_t> numbers;
         msprof_lines batch{};
     };
 
-    const char* find_end(const char* at, const char* end) const {
-        if (end_at_nul_) {
-            return ::strchrnul(at, '\n'); // a block ends in one of the two, or in padding
+    // Where NUL ends a line, only a long run of them is damage.
+    void report_zeroed_sectors(const Block& block, std::string_view text) {
+        static constexpr std::array<char, 512> sector{};
+        const auto report = [&](std::int64_t position) {
+            trouble_.lost(
+                {block.path, std::max<std::int64_t>(block.offset + position, 0), MSPROF_AT_BYTE},
+                "a long run of NUL bytes: part of the file was zero-filled");
+        };
+        std::size_t at = std::min(text.find_first_not_of('\0'), text.size());
+        if (trailing_nuls_ < sector.size() && trailing_nuls_ + at >= sector.size()) {
+            report(-static_cast<std::int64_t>(trailing_nuls_));
         }
-        const void* found = std::memchr(at, *line_break_, static_cast<std::size_t>(end - at));
-        return found != nullptr ? static_cast<const char*>(found) : end;
+        trailing_nuls_ =
+            at == text.size() ? trailing_nuls_ + at : text.size() - 1 - text.find_last_not_of('\0');
+        while (at < text.size()) {
+            const auto* const run = static_cast<const char*>(
+                ::memmem(text.data() + at, text.size() - at, sector.data(), sector.size()));
+            if (run == nullptr) {
+                break;
+            }
+            report(run - text.data());
+            at = text.find_first_not_of('\0', static_cast<std::size_t>(run - text.data()));
+        }
     }
 
     bool end_at_nul_;
@@ -94,6 +130,7 @@ private:
     std::optional<char> line_break_;
     bool has_begun_ = false;
     std::int64_t next_number_ = 1;
+    std::size_t trailing_nuls_ = 0; // of the bytes cut so far
 };
 
 } // namespace

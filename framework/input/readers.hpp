@@ -13,7 +13,7 @@ msprof_status peek(const ReadEnvironment& environment, msprof_source source, cha
                    std::size_t& size);
 
 msprof_status read_records(const ReadEnvironment& environment, msprof_source source,
-                           std::size_t record_size, msprof_sink sink);
+                           std::size_t record_size, msprof_sink sink, std::size_t shift = 0);
 
 msprof_status read_lines(const ReadEnvironment& environment, msprof_source source,
                          std::uint32_t flags, msprof_sink sink);

@@ -144,6 +144,27 @@ std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char firs
     return counts;
 }
 
+void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions) {
+    const auto store = [&](Bits found, std::size_t at) HWY_ATTR {
+        // In pairs, and one even if there is none, which leaves the branch little to mispredict.
+        std::uint32_t* const end = positions + count_of(found);
+        do {
+            for (int i = 0; i < 2; ++i, found &= found - 1) {
+                *positions++ = static_cast<std::uint32_t>(at + std::countr_zero(found));
+            }
+        } while (found != 0);
+        positions = end;
+    };
+    const auto find = [&](std::size_t at) HWY_ATTR {
+        return equal(text.data() + at, first) | equal(text.data() + at, second);
+    };
+    std::size_t at = 0;
+    for (; at + 64 <= text.size(); at += 64) {
+        store(find(at), at);
+    }
+    store(find(at) & low_bits(text.size() - at), at);
+}
+
 void index_csv(std::string_view text, CsvIndex& index) {
     const char delimiter = index.delimiter;
     const char line_break = index.line_break;
@@ -225,6 +246,10 @@ namespace host {
 
 std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
     return BEST_FOR_THIS_CPU(count_bytes)(text, first, second);
+}
+
+void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions) {
+    BEST_FOR_THIS_CPU(locate_bytes)(text, first, second, positions);
 }
 
 void index_csv(std::string_view text, CsvIndex& index) {

@@ -12,6 +12,9 @@ namespace host {
 // How often each of two bytes occurs.
 std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second);
 
+// Stores the position of each of those bytes. `positions` needs room for two more than there are.
+void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions);
+
 // Where the lines of a CSV text end, and where their first cells do.
 struct CsvIndex {
     struct Line {

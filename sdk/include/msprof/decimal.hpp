@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -28,27 +29,60 @@ inline constexpr std::uint64_t int_max = std::numeric_limits<std::int64_t>::max(
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+inline constexpr auto powers_of_ten = [] {
+    std::array<std::uint64_t, 20> powers{1};
+    for (std::size_t i = 1; i < powers.size(); ++i) {
+        powers[i] = 10 * powers[i - 1];
+    }
+    return powers;
+}();
+
 // The number whose eight digits are the bytes of `word`: neighbours add up to pairs, fours and all.
 constexpr std::uint64_t add_up_digits(std::uint64_t word) {
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    return (word * 10'000 + (word >> 32)) & 0xFFFFFFFF;
+    word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    return word * (std::uint64_t{10'000} << 32 | 1) >> 32;
+}
+
+// Appends the digits that lead the next eight bytes to `value`, and says whether all eight were.
+// No branch depends on how many fewer there are, since widths vary from one number to the next.
+[[gnu::always_inline]] inline bool take_word_of_digits(const char*& at, std::uint64_t& value) {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, 8);
+    word ^= '0' * ones;
+    const std::uint64_t others = ((word + 0x76 * ones) | word) & (0x80 * ones);
+    if (others == 0) {
+        value = value * powers_of_ten[8] + add_up_digits(word);
+        at += 8;
+        return true;
+    }
+    const auto bit = static_cast<unsigned>(std::countr_zero(others));
+    value = value * powers_of_ten[bit / 8] + add_up_digits(word << 8 << (63 - bit));
+    at += bit / 8;
+    return false;
 }
 
 // Appends the leading digits of [at, end) to `value`, which wraps beyond 19 digits.
 inline const char* take_digits(const char* at, const char* end, std::uint64_t& value) {
-    static_assert(std::endian::native == std::endian::little);
-    constexpr std::uint64_t ones = 0x0101010101010101;
-    for (; end - at >= 8; at += 8) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, at, 8);
-        if ((((word + 0x46 * ones) | (word - '0' * ones)) & (0x80 * ones)) != 0) {
-            break;
+    while (end - at >= 8) {
+        if (!take_word_of_digits(at, value)) {
+            return at;
         }
-        value = value * 100'000'000 + add_up_digits(word - '0' * ones);
     }
     for (; at != end && is_digit(*at); ++at) {
         value = value * 10 + static_cast<unsigned>(*at - '0');
+    }
+    return at;
+}
+
+// The same for text that a reader lent, where the digits end at a byte that is none and the seven
+// bytes after that are readable.
+[[gnu::always_inline]] inline const char* take_padded_digits(const char* at, std::uint64_t& value) {
+    if (take_word_of_digits(at, value)) { // apart from the loop, so that a `value` of 0 folds away
+        while (take_word_of_digits(at, value)) {
+        }
     }
     return at;
 }
@@ -112,9 +146,7 @@ inline std::optional<Decimal> scan_decimal(std::string_view text, int scale, cha
         return std::nullopt;
     }
     if (at == end && fraction <= scale && whole + scale <= 19) { // the usual case: nothing wrapped
-        for (std::int64_t i = fraction; i < scale; ++i) {
-            digits *= 10;
-        }
+        digits *= detail::powers_of_ten[static_cast<std::size_t>(scale - fraction)];
         if (digits > detail::int_max) {
             return std::nullopt;
         }

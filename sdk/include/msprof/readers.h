@@ -51,6 +51,15 @@ typedef struct msprof_records_reader {
     msprof_status (*peek)(msprof_context*, msprof_source, char* buffer, size_t* size);
 } msprof_records_reader;
 
+#define MSPROF_SHIFTED_RECORDS_READER "msprof.shifted-records/1"
+
+typedef struct msprof_shifted_records_reader {
+    /* As msprof_records_reader.read, for a source that begins within a record. Its first `shift`
+     * bytes, fewer than a record's, are reported as lost. */
+    msprof_status (*read)(msprof_context*, msprof_source, size_t record_size, size_t shift,
+                          msprof_sink);
+} msprof_shifted_records_reader;
+
 /* ---- Lines ----------------------------------------------------------------------------------- */
 
 #define MSPROF_LINES_READER "msprof.lines/1"
@@ -58,9 +67,9 @@ typedef struct msprof_records_reader {
 enum { MSPROF_LINES_END_AT_NUL = 1 /* NUL ends a line too; otherwise it is damage */ };
 
 /* Lines come without a byte-order mark and without blanks at either end. Blank ones are left out.
- */
+ * The byte after each is a blank, a line break or NUL. */
 typedef struct msprof_lines {
-    const char* path;
+    const char* path; /* one of the source's */
     const msprof_string* lines;
     const int64_t* numbers;
     size_t count;

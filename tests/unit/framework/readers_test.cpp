@@ -39,12 +39,13 @@ public:
     std::string envelope;
     std::function<void()> after_batch = [] {};
 
-    Reading& records(std::size_t size) {
-        read_records(environment_, source(), size, sink<msprof_records>([&](const auto& batch) {
-                         for (std::size_t i = 0; i < batch.count; ++i) {
-                             items.emplace_back(batch.data + i * size, size);
-                         }
-                     }));
+    Reading& records(std::size_t size, std::size_t shift = 0) {
+        const auto keep_records = [&](const auto& batch) {
+            for (std::size_t i = 0; i < batch.count; ++i) {
+                items.emplace_back(batch.data + i * size, size);
+            }
+        };
+        read_records(environment_, source(), size, sink<msprof_records>(keep_records), shift);
         return *this;
     }
 
@@ -162,6 +163,20 @@ TEST_CASE("records and lines do not depend on blocks or slices") {
         REQUIRE(records.records(20).items.size() == text.size() / 20);
         CHECK(records.items.back() == text.substr(text.size() / 20 * 20 - 20, 20));
         CHECK(records.reported() == (text.size() % 20 != 0 ? 1 : 0));
+    }
+}
+
+TEST_CASE("a shift and a zeroed sector are each reported once") {
+    const Strings whole{"cde", "fgh"};
+    const std::string zeros(512, '\0');
+    const std::string entries = "a" + zeros + "b" + zeros.substr(1) + "c" + zeros + zeros;
+    for (const std::size_t block_size : block_sizes) {
+        Reading shifted("abcdefgh", block_size, {1});
+        CHECK(shifted.records(3, 2).items == whole);
+        CHECK(shifted.reported() == 1);
+        Reading zeroed(entries, block_size);
+        CHECK(zeroed.lines(MSPROF_LINES_END_AT_NUL).items == Strings{"a", "b", "c"});
+        CHECK(zeroed.reported() == 2);
     }
 }
 

@@ -44,6 +44,18 @@ TEST_CASE("any integer survives any placing of the point") {
     }
 }
 
+TEST_CASE("digits of any width end at any other byte") {
+    for (std::size_t width = 0; width <= 19; ++width) {
+        const std::string digits = std::string("9081726354453627180").substr(0, width);
+        for (int byte = 0; byte < 256; byte += byte == '0' - 1 ? 11 : 1) {
+            const std::string text = digits + static_cast<char>(byte) + "1234567";
+            std::uint64_t value = 0;
+            REQUIRE(detail::take_padded_digits(text.data(), value) == text.data() + width);
+            REQUIRE(value == std::stoull('0' + digits));
+        }
+    }
+}
+
 TEST_CASE("figures are shown in readable units") {
     CHECK(format_duration(999) == "999 ns");
     CHECK(format_duration(205'380'900) == "205.4 ms");
