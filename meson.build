@@ -11,8 +11,10 @@ cpp = meson.get_compiler('cpp')
 fs = import('fs')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['c', 'cpp'])
 if get_option('fuzzers')
+  # Tracing every comparison takes half of a run, and the seeds already hold the magic numbers.
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
-                        '-gline-tables-only', language: ['c', 'cpp'])
+                        '-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth',
+                        '-D_GLIBCXX_ASSERTIONS', '-gline-tables-only', language: ['c', 'cpp'])
 endif
 
 # Used by both the host and plugins.

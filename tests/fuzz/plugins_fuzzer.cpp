@@ -1,16 +1,24 @@
-// Plugins end to end: discovery, readers, analyses and outputs on a sample with one file replaced.
+// Plugins end to end: discovery, readers, analyses and outputs on a sample with one thing changed.
 #include "base/errors.hpp"
 #include "cli/analysis.hpp"
+#include "report/html.hpp"
 #include "report/report_json.hpp"
 #include "samples.hpp"
 #include "terminal/summary.hpp"
+#include "trace/trace.hpp"
+
+#include <filesystem>
 
 namespace {
 
 using namespace host;
 
 Options options;
+std::map<std::string, Options> readers; // by sample
+Names exports;
 std::optional<fuzz::Samples> samples;
+
+bool every_table(std::string_view /*table*/) { return true; }
 
 void require_no_failure(const Report& report) {
     const View runs = report.table("plugin_runs").view();
@@ -21,36 +29,63 @@ void require_no_failure(const Report& report) {
     }
 }
 
-void analyse(const std::string& sample) {
-    Demand demand{.wants_detail = [](std::string_view) { return true; }};
-    if (contains(options.selection.plugins, "memory-plan") ||
-        contains(options.selection.plugins, "ascend-hwts")) {
-        demand.exports = {"mindspore"};
-    }
-    try {
-        const Report report = Analysis(options, {sample}, demand).run();
-        require_no_failure(report);
-        for (const TableSpec& table : report.specs) {
-            report.for_each_batch(table.name, [](const View&) {});
+// Those that have files in the healthy sample.
+Options only_readers_of(const std::string& sample) {
+    Options chosen = options;
+    chosen.selection.plugins.clear();
+    const Analysis analysis(options, {sample}, {});
+    for (const Capture& capture : analysis.captures()) {
+        for (const auto& [reader, files] : capture.files) {
+            chosen.selection.plugins.push_back(reader);
         }
-        write_report_json(report, [](std::string_view) {});
-        Screen screen({});
-        summarise(report, screen);
-    } catch (const UsageError& refusal) {
-        fuzz::require(std::string_view(refusal.what()).starts_with("nothing recognised"),
-                      refusal.what());
     }
+    return chosen;
+}
+
+void only_read(const std::string& sample) {
+    require_no_failure(Analysis(readers.at(sample), {sample}, {every_table}).run());
+}
+
+void analyse_and_write(const std::string& sample) {
+    const Report report = Analysis(options, {sample}, {every_table, exports}).run();
+    require_no_failure(report);
+    for (const TableSpec& table : report.specs) {
+        report.for_each_batch(table.name, [](const View&) {});
+    }
+    const auto discard = [](std::string_view) {};
+    write_report_json(report, discard);
+    write_report_html(report, discard);
+    write_trace(report, {"", ""}, discard);
+    Screen screen({});
+    summarise(report, screen);
 }
 
 } // namespace
 
 int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     options = fuzz::load_plugins();
-    samples.emplace();
+    samples.emplace(fuzz::Samples::Naming::fuzzed);
+    for (const std::filesystem::path sample : std::filesystem::directory_iterator("samples")) {
+        readers[sample] = only_readers_of(sample);
+    }
+    const Analysis all(options, {"samples"}, {});
+    for (const Manifest& plugin : all.plan().plugins) {
+        exports.insert(exports.end(), plugin.exports.begin(), plugin.exports.end());
+    }
     return 0;
 }
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    samples->with({data, size}, analyse);
+    const fuzz::Input input(data, size);
+    // Analyses and outputs cost many times what the readers do, so only some inputs go that far.
+    const bool goes_far = std::hash<std::string_view>()(input.bytes) % 8 == 0;
+    samples->with(input, [&](const std::string& sample) {
+        try {
+            goes_far ? analyse_and_write(sample) : only_read(sample);
+        } catch (const UsageError& refusal) {
+            fuzz::require(std::string_view(refusal.what()).starts_with("nothing recognised"),
+                          refusal.what());
+        }
+    });
     return 0;
 }

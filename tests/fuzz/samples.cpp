@@ -4,6 +4,7 @@
 
 #include <msprof/text.hpp>
 
+#include <climits>
 #include <filesystem>
 
 namespace fuzz {
@@ -18,11 +19,15 @@ host::File overwrite(const std::string& path) {
 
 } // namespace
 
-Samples::Samples() {
+Samples::Samples(Naming naming) {
     const std::set<fs::path> paths(fs::recursive_directory_iterator("samples"), {});
     for (const fs::path& path : paths) {
+        const fs::path sample = "samples" / *std::next(path.begin());
         if (fs::is_regular_file(path)) {
-            add("samples" / *std::next(path.begin()), path);
+            add(sample, path);
+        }
+        if (naming == Naming::fuzzed && path != sample) {
+            places_.push_back({sample, path, path.filename(), true});
         }
     }
     for (std::size_t number = 0; number < places_.size(); ++number) {
@@ -65,8 +70,24 @@ void Samples::replace(const Place& place, std::string_view bytes) {
     out.finish();
 }
 
-void Samples::with(const Input& input, const std::function<void(const std::string&)>& use) const {
+void Samples::with_name(const Place& place, std::string name, const Use& use) {
+    std::erase_if(name, [](char byte) { return byte == '/' || byte == '\0'; });
+    const fs::path renamed = fs::path(place.path).replace_filename(name.substr(0, NAME_MAX));
+    if (!fs::exists(renamed)) { // nor is it then empty, "." or ".."
+        fs::rename(place.path, renamed);
+        use(place.sample);
+        fs::rename(renamed, place.path);
+    } else if (renamed == place.path) {
+        use(place.sample);
+    }
+}
+
+void Samples::with(const Input& input, const Use& use) const {
     const Place& place = places_[(input.first | input.second << 8) % places_.size()];
+    if (place.is_name) {
+        with_name(place, std::string(input.bytes), use);
+        return;
+    }
     replace(place, input.bytes);
     use(place.sample);
     overwrite(place.path).append(place.original);

@@ -12,15 +12,19 @@
 
 namespace fuzz {
 
-// The folders in ./samples. An input's two control bytes choose a file, or one frame of a partial
-// result: that frame is given a right size and checksum, which no mutation would find.
+// The folders in ./samples. An input's two control bytes choose what it replaces: a file, the name
+// of a file or folder, or one frame of a partial result. That frame is given a right size and
+// checksum, which no mutation would find.
 class Samples {
 public:
+    using Use = std::function<void(const std::string& sample)>;
+    enum class Naming : std::uint8_t { fixed, fuzzed };
+
     // Writes the inputs that change nothing into ./seeds.
-    Samples();
+    explicit Samples(Naming naming);
 
     // Calls `use` with the changed sample's folder, and then restores it.
-    void with(const Input& input, const std::function<void(const std::string&)>& use) const;
+    void with(const Input& input, const Use& use) const;
 
 private:
     struct Piece {
@@ -31,12 +35,14 @@ private:
         std::string sample;
         std::string path;
         std::string original;
+        bool is_name = false;
         std::vector<Piece> frames = {}; // empty if the whole file is replaced
         std::size_t frame = 0;
     };
 
     void add(const std::string& sample, const std::string& path);
     static void replace(const Place& place, std::string_view bytes);
+    static void with_name(const Place& place, std::string name, const Use& use);
 
     std::vector<Place> places_;
 };
