@@ -54,7 +54,7 @@ void PageCaptures::gather_figures() {
     const std::array parts{breakdown.ints("compute_ns"), breakdown.ints("exposed_communication_ns"),
                            breakdown.ints("exposed_copy_ns"), breakdown.ints("idle_ns")};
     const auto numbers = breakdown.ints("step");
-    const auto gaps = column_of<std::int64_t>(breakdown, "idle_before_ns");
+    const auto gaps = breakdown.ints("idle_before_ns");
     const std::vector<bool> unsteady = find_unsteady(breakdown);
     gather(breakdown, [&](Figures& figures, std::size_t row) {
         if (unsteady[row]) {
@@ -102,7 +102,7 @@ void PageCaptures::gather_marks() {
         }
     }
     const View stragglers = report_.table("stragglers").view();
-    const auto causes = column_of<Text>(stragglers, "cause");
+    const auto causes = stragglers.texts("cause");
     captures = stragglers.ints("capture");
     for (std::size_t row = 0; row < stragglers.size; ++row) {
         if (has(captures[row]) && causes[row] != Text::null) {

@@ -80,7 +80,7 @@ void write_step_grid(PageJson& json, const View& rows, const Names& columns,
     };
     std::vector<Ints> values;
     for (const std::string& column : columns) {
-        values.push_back(column_of<std::int64_t>(rows, column));
+        values.push_back(rows.ints(column));
     }
     for (std::size_t row = 0; row < rows.size; ++row) {
         if (!steps[row]) {
@@ -190,8 +190,8 @@ void write_links(PageJson& json, const Report& report) {
     // Where no global rank is known, each group has matrices of its own, by position in it.
     const bool by_position =
         std::ranges::all_of(rows.ints("source").values(), is_null<std::int64_t>);
-    const Ints sources = column_of<std::int64_t>(rows, by_position ? "source_position" : "source");
-    const Ints targets = column_of<std::int64_t>(rows, by_position ? "target_position" : "target");
+    const Ints sources = rows.ints(by_position ? "source_position" : "source");
+    const Ints targets = rows.ints(by_position ? "target_position" : "target");
     const auto groups = rows.texts(by_position ? "group" : "");
     const Ints sizes = rows.ints("size_bytes");
     const Ints durations = rows.ints("duration_ns");

@@ -130,7 +130,7 @@ std::int64_t align(std::vector<Lane>& lanes) {
 // Evenly chosen pairs [step, start_ns].
 void write_step_marks(PageJson& json, const View& breakdown, const Lane& lane, std::size_t most) {
     const auto steps = breakdown.ints("step");
-    const auto starts = column_of<std::int64_t>(breakdown, "start_ns");
+    const auto starts = breakdown.ints("start_ns");
     json.open('[');
     for (std::size_t at = 0; at < lane.steps.size(); at += (lane.steps.size() + most - 1) / most) {
         if (const std::uint32_t row = lane.steps[at]; starts[row]) {

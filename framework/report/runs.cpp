@@ -50,15 +50,11 @@ void place(std::vector<Unplaced> captures, std::vector<Run>& runs) {
 
 std::map<Int, std::int64_t> jobs_by_capture(const Report& report) {
     std::map<Int, std::int64_t> jobs;
-    const TableSpec* spec = report.spec("rank_work");
-    const ColumnSpec* column = spec != nullptr ? spec->find("job") : nullptr;
-    if (column != nullptr && column->type == Type::integer) {
-        const View work = report.table("rank_work").view();
-        const auto captures = work.ints("capture");
-        const auto numbers = work.ints("job");
-        for (std::size_t row = 0; row < work.size; ++row) {
-            jobs[captures[row]] = numbers[row].value_or(0);
-        }
+    const View work = report.table("rank_work").view();
+    const auto captures = work.ints("capture");
+    const auto numbers = work.ints("job");
+    for (std::size_t row = 0; row < work.size; ++row) {
+        jobs[captures[row]] = numbers[row].value_or(0);
     }
     return jobs;
 }

@@ -9,14 +9,10 @@ namespace cluster {
 
 // Durations are means per period.
 inline constexpr msprof::Table rank_work{
-    {.name = "rank_work", .about = "a rank's work per step, beside its peers'"},
-    msprof::column::Int{"capture"},
-    msprof::column::Int{"job"},
-    msprof::column::Int{"stage"},
-    msprof::column::Int{"periods"},
-    msprof::column::Int{"compute_ns"},
-    msprof::column::Int{"own_ns"},
-    msprof::column::Int{"excess_ns"}};
+    {.name = "rank_work"},          msprof::column::Int{"capture"},
+    msprof::column::Int{"job"},     msprof::column::Int{"stage"},
+    msprof::column::Int{"periods"}, msprof::column::Int{"compute_ns"},
+    msprof::column::Int{"own_ns"},  msprof::column::Int{"excess_ns"}};
 
 inline constexpr msprof::Table stragglers{{.name = "stragglers"},
                                           msprof::column::Int{"capture"},

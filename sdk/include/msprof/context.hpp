@@ -7,6 +7,7 @@
 
 #include <concepts>
 #include <exception>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -158,11 +159,11 @@ public:
 
     // Up to `size` bytes from the start of a source, inflated. Empty if it cannot be read.
     std::string peek(const Source& source, std::size_t size) const {
-        std::string bytes(size, '\0');
+        // Not zeroed, so a generous size costs only the pages that the source fills.
+        const auto bytes = std::make_unique_for_overwrite<char[]>(size);
         check(extension<msprof_records_reader>(MSPROF_RECORDS_READER)
-                  .peek(handle_, source, bytes.data(), &size));
-        bytes.resize(size);
-        return bytes;
+                  .peek(handle_, source, bytes.get(), &size));
+        return {bytes.get(), size};
     }
 
     template <class Functions> const Functions& extension(const char* name) const {

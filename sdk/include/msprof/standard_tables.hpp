@@ -156,7 +156,8 @@ inline constexpr Table memory_peaks{
     column::Int{"reserved_bytes"},
     column::Int{"capacity_bytes"}};
 
-// compute + exposed communication + exposed copy + idle = total, exactly.
+// compute + exposed communication + exposed copy + idle = total, exactly. `idle_before_ns` lies
+// between the previous step and this one, and is no part of the total.
 inline constexpr Table breakdown{{.name = "breakdown",
                                   .about = "a step, or the whole capture where step is null",
                                   .order = "step"},
@@ -166,7 +167,9 @@ inline constexpr Table breakdown{{.name = "breakdown",
                                  column::Int{"communication_ns"},
                                  column::Int{"exposed_communication_ns"},
                                  column::Int{"exposed_copy_ns"},
-                                 column::Int{"idle_ns"}};
+                                 column::Int{"idle_ns"},
+                                 column::Int{"start_ns"},
+                                 column::Int{"idle_before_ns"}};
 
 // `breakdown` falls back on this where a capture has no spans of compute.
 inline constexpr Table recorded_breakdown{{.name = "recorded_breakdown",
@@ -212,7 +215,8 @@ inline constexpr Table groups{
     column::Int{"size"},
     column::Text{"ranks"}};
 
-// `source` and `target` are global ranks, and unknown where the capture cannot tell.
+// `source` and `target` are global ranks, and unknown where the capture cannot tell. The
+// positions are their places in the group.
 inline constexpr Table links{{.name = "links",
                               .about = "the traffic from one rank to another",
                               .order = "source,target,transport,group"},
@@ -222,7 +226,9 @@ inline constexpr Table links{{.name = "links",
                              column::Text{"group"},
                              column::Int{"size_bytes"},
                              column::Int{"duration_ns"},
-                             column::Float{"bytes_per_second"}};
+                             column::Float{"bytes_per_second"},
+                             column::Int{"source_position"},
+                             column::Int{"target_position"}};
 
 // `pipe` is one of matrix, vector, scalar, load, store, or a back end's own. Pipes run at once, so
 // the shares of one type need not add up to 1.
@@ -241,12 +247,19 @@ inline constexpr Table clock_offsets{
     column::Int{"offset_ns"},
     column::Int{"collectives"}};
 
+// Captures with one `job` were recorded together, and the outputs show them as one run.
+inline constexpr Table rank_work{
+    {.name = "rank_work", .about = "a rank's work per step, beside its peers'"},
+    column::Int{"job"}};
+
+// `cause` is known only for a rank that is judged to be slow.
 inline constexpr Table stragglers{{.name = "stragglers",
                                    .about = "a rank that made others wait",
                                    .order = "-caused_wait_ns",
                                    .ranked = true},
                                   column::Int{"caused_wait_ns"},
-                                  column::Int{"collectives"}};
+                                  column::Int{"collectives"},
+                                  column::Text{"cause"}};
 
 // `severity` is "high", "medium", "low", or "info" for a clean bill of health. `recoverable_ns` is
 // per rank, over the whole capture. `evidence_table` names the table that backs the finding.
@@ -273,6 +286,7 @@ inline constexpr auto standard = std::to_array<msprof_table>({spans,           o
                                                               timeline,        recorded_collectives,
                                                               groups,          links,
                                                               pipe_use,        clock_offsets,
-                                                              stragglers,      findings});
+                                                              stragglers,      findings,
+                                                              rank_work});
 
 } // namespace msprof::tables
