@@ -12,7 +12,7 @@ namespace {
 // Its workers have the user's time limit, so the process that supervises them needs none.
 constexpr Seconds unlimited{1e8};
 
-Verdict outcome_of(const std::string& plugin, const Report& report) {
+Verdict outcome_of(const std::string& plugin, const Report& report, const Supervisor& supervisor) {
     const View runs = report.table("plugin_runs").view();
     const auto plugins = runs.texts("plugin");
     const auto statuses = runs.texts("status");
@@ -25,7 +25,7 @@ Verdict outcome_of(const std::string& plugin, const Report& report) {
         const std::string_view status = report.text(statuses[row]);
         const std::string message(report.text(messages[row]));
         if (status == name_of(Status::failed)) {
-            return blame(message);
+            return blame(message, supervisor.has_lost(plugin));
         }
         if (verdict.result == Result::skip) {
             verdict = status == name_of(Status::ok) ? Verdict() : Verdict{Result::skip, message};
@@ -69,8 +69,9 @@ Verdict Trial::run(const std::function<Verdict(const Report&)>& examine) const {
             limit_threads(1); // only the workers may have threads
             try {
                 const Demand everything{[](std::string_view) { return true; }, plugin.exports};
-                const Report report = Analysis(options, options.inputs, everything).run();
-                const Verdict verdict = outcome_of(plugin.name, report);
+                Analysis analysis(options, options.inputs, everything);
+                const Report report = analysis.run();
+                const Verdict verdict = outcome_of(plugin.name, report, analysis.supervisor());
                 return verdict.result == Result::pass && examine ? examine(report) : verdict;
             } catch (const UsageError& refusal) {
                 const std::string_view message = refusal.what();

@@ -2,14 +2,6 @@
 
 namespace host::check {
 
-Verdict blame(const std::string& message) {
-    // The words are those of Worker::poll.
-    const bool is_lost = message.starts_with("crashed with signal") ||
-                         message.starts_with("timed out after") ||
-                         message.starts_with("ended its process");
-    return {is_lost ? Result::crash : Result::fail, message};
-}
-
 Verdict in_child(const std::function<Verdict()>& body, Seconds timeout) {
     const File answer = File::scratch();
     const ChildSignals signals;
@@ -24,16 +16,16 @@ Verdict in_child(const std::function<Verdict()>& body, Seconds timeout) {
             answer.append(static_cast<char>(verdict.result) + verdict.detail);
         },
         timeout);
-    std::optional<std::string> fault;
-    while (!(fault = child.poll())) {
+    std::optional<Ending> ending;
+    while (!(ending = child.poll())) {
         signals.wait(child.deadline());
     }
-    if (!fault->empty()) {
-        return blame(*fault);
-    }
     const std::string bytes = answer.read_all();
-    if (bytes.empty()) {
-        return {Result::crash, "ended its process without a result"};
+    if (ending->fault.empty() && bytes.empty()) {
+        ending = Ending::without_result();
+    }
+    if (!ending->fault.empty()) {
+        return blame(ending->fault, ending->is_lost);
     }
     return {static_cast<Result>(bytes[0]), bytes.substr(1)};
 }

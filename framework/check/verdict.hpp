@@ -14,8 +14,9 @@ struct Verdict {
     bool is_bad() const { return result >= Result::fail; }
 };
 
-// The verdict on a plugin that failed with this message: a crash if its process was lost.
-Verdict blame(const std::string& message);
+inline Verdict blame(const std::string& message, bool is_lost) {
+    return {is_lost ? Result::crash : Result::fail, message};
+}
 
 // Runs `body` in a child process. An exception is a failure.
 Verdict in_child(const std::function<Verdict()>& body, Seconds timeout);

@@ -13,6 +13,7 @@ public:
     // Finds the plugins and the captures. Throws UsageError if there is nothing to do.
     Analysis(const Options& options, const Names& inputs, const Demand& demand);
 
+    const Supervisor& supervisor() const { return supervisor_; }
     const Plan& plan() const { return plan_; }
     const std::vector<Capture>& captures() const { return captures_; }
     // Rows of `diagnostics` and `plugin_runs` from before any capture was read.

@@ -121,7 +121,7 @@ private:
         StringPool strings;
         const Survey own = survey({file_}, nullptr, supervisor, strings);
         if (own.plugins.empty()) {
-            return blame(own.failures.at(0).outcome.message);
+            return blame(own.failures.at(0).outcome.message, supervisor.has_lost(file_.name));
         }
         const Manifest& plugin = trial_.plugin = own.plugins[0];
         std::vector<Manifest> all = survey(others_, nullptr, supervisor, strings).plugins;

@@ -117,13 +117,14 @@ void Supervisor::start(Running& running) {
         settings_.timeout);
 }
 
-bool Supervisor::advance(Running& running, std::string fault) {
+bool Supervisor::advance(Running& running, Ending ending) {
+    const std::string& fault = ending.fault;
     try {
         if (fault.empty()) {
             running.result.add(scan_from(running.lane, running.start));
         }
     } catch (const std::runtime_error&) {
-        fault = "ended its process without a result";
+        ending = Ending::without_result();
     }
     if (!running.is_isolated) {
         if (fault.empty()) {
@@ -142,6 +143,9 @@ bool Supervisor::advance(Running& running, std::string fault) {
         out.finish();
         running.result.add(scan_from(running.lane, start));
         running.first_fault.clear();
+    }
+    if (ending.is_lost) {
+        lost_.push_back(running.job.plugins[running.next_plugin]);
     }
     if (++running.next_plugin < running.job.plugins.size()) {
         return false;
@@ -179,9 +183,9 @@ void Supervisor::wait(const ProgressListener& progress) {
         std::list<Running> ended;
         for (auto next = running_.begin(); next != running_.end();) {
             const auto running = next++;
-            if (const auto fault = running->worker->poll(); fault && advance(*running, *fault)) {
+            if (const auto ending = running->worker->poll(); ending && advance(*running, *ending)) {
                 ended.splice(ended.end(), running_, running);
-            } else if (fault) {
+            } else if (ending) {
                 start(*running);
             }
         }

@@ -44,6 +44,9 @@ public:
     // Runs all that was submitted, the largest first.
     void wait(const ProgressListener& progress = {});
 
+    // Whether a process that ran only this plugin was lost.
+    bool has_lost(const std::string& plugin) const { return contains(lost_, plugin); }
+
     // In `work`: where to count the bytes it reads.
     std::atomic<std::uint64_t>* bytes_read() const { return &counters_[lane_]; }
 
@@ -64,7 +67,7 @@ private:
     void start(Running& running);
     void run_here(Job& job);
     // Takes in a worker's ending. Returns whether the job is finished.
-    bool advance(Running& running, std::string fault);
+    bool advance(Running& running, Ending ending);
     Partial scan_from(std::size_t lane, std::uint64_t start) const;
     const File& scratch(std::size_t lane);
     std::uint64_t bytes_in_flight() const;
@@ -72,6 +75,7 @@ private:
     RunSettings settings_;
     std::deque<Job> queue_;
     std::list<Running> running_;
+    Names lost_;
     std::uint64_t queued_size_ = 0;
     std::vector<std::shared_ptr<const File>> scratch_;
     std::atomic<std::uint64_t>* counters_; // one per lane, shared with the workers

@@ -71,7 +71,7 @@ Worker::~Worker() {
     ::close(printed_);
 }
 
-std::optional<std::string> Worker::poll() {
+std::optional<Ending> Worker::poll() {
     int status = 0;
     if (::waitpid(process_, &status, WNOHANG) == process_) {
         process_ = 0;
@@ -82,27 +82,27 @@ std::optional<std::string> Worker::poll() {
     }
     ::kill(process_, SIGKILL);
     wait_for(std::exchange(process_, 0));
-    return fmt::format("timed out after {} s (see --timeout)", timeout_.count());
+    return Ending::lost(fmt::format("timed out after {} s (see --timeout)", timeout_.count()));
 }
 
-std::string Worker::explain(int status) const {
+Ending Worker::explain(int status) const {
     if (WIFSIGNALED(status)) {
-        return fmt::format("crashed with signal {} ({}){}", WTERMSIG(status),
-                           ::strsignal(WTERMSIG(status)),
-                           WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : "");
+        return Ending::lost(fmt::format(
+            "crashed with signal {} ({}){}", WTERMSIG(status), ::strsignal(WTERMSIG(status)),
+            WTERMSIG(status) == SIGKILL ? ", perhaps for lack of memory" : ""));
     }
     if (WEXITSTATUS(status) != 0) {
-        return fmt::format("ended its process with status {}", WEXITSTATUS(status));
+        return Ending::lost(fmt::format("ended its process with status {}", WEXITSTATUS(status)));
     }
     std::array<char, 80> buffer{};
     const ssize_t size = ::read(printed_, buffer.data(), buffer.size());
     if (size <= 0) {
-        return "";
+        return {};
     }
     std::string_view printed(buffer.data(), static_cast<std::size_t>(size));
-    return fmt::format(
-        "printed \"{}\" to standard output, which is for results; use standard error",
-        printable(msprof::take_first(printed, '\n')));
+    return {
+        fmt::format("printed \"{}\" to standard output, which is for results; use standard error",
+                    printable(msprof::take_first(printed, '\n')))};
 }
 
 ChildSignals::ChildSignals() {

@@ -11,6 +11,14 @@ namespace host {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
+struct Ending {
+    std::string fault = {}; // empty if nothing went wrong
+    bool is_lost = false;   // it crashed, hung or exited before its work was done
+
+    static Ending lost(std::string fault) { return {std::move(fault), true}; }
+    static Ending without_result() { return lost("ended its process without a result"); }
+};
+
 // A forked copy of this process, which must have no other threads. It never outlives its parent.
 class Worker {
 public:
@@ -20,12 +28,11 @@ public:
 
     Clock::time_point deadline() const { return deadline_; }
 
-    // Empty while it runs; then what went wrong, which is "" if nothing did. Ends it when it is
-    // overdue.
-    std::optional<std::string> poll();
+    // Empty while it runs. Ends it when it is overdue.
+    std::optional<Ending> poll();
 
 private:
-    std::string explain(int status) const;
+    Ending explain(int status) const;
 
     pid_t process_ = 0;
     int printed_ = -1; // what it wrote to standard output
