@@ -1,6 +1,6 @@
 // A comparison in words.
 #include "diff/diff.hpp"
-#include "terminal/summary.hpp"
+#include "terminal/troubles.hpp"
 
 #include <msprof/text.hpp>
 

@@ -8,7 +8,4 @@ namespace host {
 
 void summarise(const Report& report, Screen& screen);
 
-// What failed, was damaged, was skipped or was noted, with repeats on one line.
-void summarise_troubles(const Report& report, Screen& screen);
-
 } // namespace host
