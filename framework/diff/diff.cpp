@@ -1,5 +1,6 @@
 #include "diff/diff.hpp"
 
+#include "base/threads.hpp"
 #include "diff/matching.hpp"
 
 #include <fmt/core.h>
@@ -51,17 +52,25 @@ class Comparison {
 public:
     explicit Comparison(const std::array<Side, 2>& sides)
         : sides_(sides),
-          per_step_(sides[0].step_time("total_ns") > 0 && sides[1].step_time("total_ns") > 0) {}
+          per_step_(sides[0].step_time("total_ns") > 0 && sides[1].step_time("total_ns") > 0),
+          result_{.strings = sides[1].report.strings} {}
 
     Report finish() {
         add_inputs();
         add_summary();
         const bool are_alike = have_a_back_end_in_common();
+        std::vector<std::pair<const Subject*, Table*>> compared;
         for (const Subject& subject : subjects) {
-            add_matches(subject, are_alike && both_have(subject.table)
-                                     ? match_rows(sides_, subject, per_step_, *result_.strings)
-                                     : std::vector<Match>());
+            Table& table = declare_changes(subject);
+            if (are_alike && both_have(subject.table)) {
+                compared.emplace_back(&subject, &table);
+            }
         }
+        const std::vector<Text> base_names = translate(*sides_[0].report.strings, *result_.strings);
+        for_each_index(compared.size(), [&](std::size_t index, std::uint32_t /*slot*/) {
+            const auto [subject, table] = compared[index];
+            fill_changes(*table, *subject, match_rows(sides_, *subject, per_step_, base_names));
+        });
         for (const Side& side : sides_) {
             add_troubles(side);
         }
@@ -202,19 +211,23 @@ private:
         return before && after;
     }
 
-    void add_matches(const Subject& subject, const std::vector<Match>& matches) {
-        Table& table = declare(std::string("diff_") + subject.table,
-                               fmt::format("{} on both sides, per rank and {}", subject.about,
-                                           per_step_ ? "step" : "capture"),
-                               {{subject.first, Type::text},
-                                {subject.second, Type::text},
-                                {"status", Type::text},
-                                {"base_ns", Type::integer},
-                                {"new_ns", Type::integer},
-                                {"change_ns", Type::integer},
-                                {"change_share", Type::real},
-                                {"base_count", Type::real},
-                                {"new_count", Type::real}});
+    Table& declare_changes(const Subject& subject) {
+        return declare(std::string("diff_") + subject.table,
+                       fmt::format("{} on both sides, per rank and {}", subject.about,
+                                   per_step_ ? "step" : "capture"),
+                       {{subject.first, Type::text},
+                        {subject.second, Type::text},
+                        {"status", Type::text},
+                        {"base_ns", Type::integer},
+                        {"new_ns", Type::integer},
+                        {"change_ns", Type::integer},
+                        {"change_share", Type::real},
+                        {"base_count", Type::real},
+                        {"new_count", Type::real}});
+    }
+
+    void fill_changes(Table& table, const Subject& subject,
+                      const std::vector<Match>& matches) const {
         table.resize(matches.size());
         const auto fill = [&](const char* column, auto value_of) {
             using Stored = decltype(value_of(matches.front()));

@@ -7,7 +7,7 @@
 namespace host {
 
 // The tables diff_inputs, diff_summary, diff_operator_types, diff_operators and diff_kernels, with
-// both sides' damage in `diagnostics`.
+// both sides' damage in `diagnostics`. It shares the new side's pool of text.
 Report compare(const std::array<Side, 2>& sides);
 
 // The first row of diff_summary, which --fail-above judges.

@@ -1,5 +1,7 @@
 #include "diff/matching.hpp"
 
+#include "base/threads.hpp"
+
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <algorithm>
@@ -12,10 +14,13 @@ using Key = std::uint64_t;
 
 Key key_of(Text first, Text second) { return Key{index_of(first)} << 32U | index_of(second); }
 
+// A serial number ends the name, after a dash and any small letters. The digits of "gemm_128x64"
+// or "MatMulV2" are none.
 Text without_number(Text name, StringPool& strings) {
     const std::string_view text = strings[name];
     const std::string_view stem = text.substr(0, text.find_last_not_of("0123456789") + 1);
-    return stem.size() < text.size() && stem.ends_with("-op")
+    const std::size_t dash = stem.find_last_not_of("abcdefghijklmnopqrstuvwxyz");
+    return stem.size() < text.size() && dash != std::string_view::npos && stem[dash] == '-'
                ? strings.intern(std::string(stem) + '*')
                : name;
 }
@@ -84,10 +89,39 @@ void Amount::add(const Amount& more) {
     is_counted &= more.is_counted;
 }
 
+std::vector<Text> translate(const StringPool& from, StringPool& to) {
+    constexpr std::size_t chunk = 4096;
+    std::vector<Text> ids(from.size());
+    for_each_index((ids.size() + chunk - 1) / chunk, [&](std::size_t index, std::uint32_t) {
+        const std::size_t first = index * chunk;
+        std::vector<msprof_string> texts(std::min(chunk, ids.size() - first));
+        for (std::size_t i = 0; i < texts.size(); ++i) {
+            const std::string_view text = from[static_cast<Text>(first + i)];
+            texts[i] = {text.data(), text.size()};
+        }
+        to.intern(texts, std::span(ids).subspan(first, texts.size()));
+    });
+    return ids;
+}
+
 std::vector<Match> match_rows(const std::array<Side, 2>& sides, const Subject& subject,
-                              bool per_step, StringPool& strings) {
-    boost::unordered_flat_map<Key, std::size_t> places;
+                              bool per_step, std::span<const Text> base_names) {
+    // Most names are in one match only, so a hash table holds just the others.
+    constexpr std::uint32_t none = UINT32_MAX;
+    StringPool& strings = *sides[1].report.strings;
+    std::vector<std::uint32_t> by_first(strings.size(), none);
+    boost::unordered_flat_map<Key, std::uint32_t> others;
     std::vector<Match> matches;
+    const auto match_of = [&](Text first, Text second) -> Match& {
+        const auto next = static_cast<std::uint32_t>(matches.size());
+        std::uint32_t place = by_first[index_of(first)];
+        if (place == none) {
+            place = by_first[index_of(first)] = next;
+        } else if (matches[place].second != second) {
+            place = others.try_emplace(key_of(first, second), next).first->second;
+        }
+        return place < next ? matches[place] : matches.emplace_back(Match{first, second});
+    };
     for (std::size_t index = 0; index < sides.size(); ++index) {
         const Side& side = sides.at(index);
         const View rows = side.view(subject.table);
@@ -97,16 +131,15 @@ std::vector<Match> match_rows(const std::array<Side, 2>& sides, const Subject& s
         const auto seconds = rows.texts(subject.second);
         const auto totals = rows.ints("total_ns");
         const auto counts = rows.ints("count");
+        const auto shared = [&](Text name) {
+            return index == 0 ? base_names[index_of(name)] : name;
+        };
         for (std::size_t row = 0; row < rows.size; ++row) {
             const auto weight = weights.find(captures[row].value_or(null_int));
             if (weight == weights.end() || !totals[row]) {
                 continue;
             }
-            const Match named{strings.intern(side.report.text(firsts[row])),
-                              strings.intern(side.report.text(seconds[row]))};
-            const std::size_t place =
-                places.try_emplace(key_of(named.first, named.second), matches.size()).first->second;
-            (place < matches.size() ? matches[place] : matches.emplace_back(named))
+            match_of(shared(firsts[row]), shared(seconds[row]))
                 .amounts.at(index)
                 .add({.ns = static_cast<double>(*totals[row]) * weight->second,
                       .count = static_cast<double>(counts[row].value_or(0)) * weight->second,

@@ -28,10 +28,13 @@ struct Match {
     std::array<Amount, 2> amounts = {}; // base, new
 };
 
-// Names are interned in `strings`. Where a trailing "-opN" was renumbered, names are matched
-// without it; several that then fall together become one match, named "...-op*", since nothing
-// tells which became which.
+// By id, what each text of `from` is in `to`, where it is added if need be.
+std::vector<Text> translate(const StringPool& from, StringPool& to);
+
+// Names are those of the new side's pool, which `base_names` translates into. Where a trailing
+// serial number changed, names are matched without it; several that then fall together become one
+// match, with a star for the number, since nothing tells which became which.
 std::vector<Match> match_rows(const std::array<Side, 2>& sides, const Subject& subject,
-                              bool per_step, StringPool& strings);
+                              bool per_step, std::span<const Text> base_names);
 
 } // namespace host

@@ -133,10 +133,13 @@ Float Side::summed_time(std::string_view table, std::string_view side) const {
 
 std::map<std::int64_t, double> Side::weights(std::string_view table, bool per_step) const {
     const View rows = view(table);
+    const auto captures = rows.ints("capture");
     std::map<std::int64_t, double> weights;
-    for (const auto& [capture, its_rows] : by_capture(rows, all_.rows_in(rows))) {
-        if (!per_step || covered_.contains(capture)) {
-            weights[capture] = per_step ? 1 / covered_.at(capture) : 1;
+    for (std::size_t row = 0; row < rows.size; ++row) {
+        const Int capture = captures[row];
+        if ((row == 0 || capture != captures[row - 1]) && all_.has(capture) &&
+            (!per_step || covered_.contains(*capture))) {
+            weights[*capture] = per_step ? 1 / covered_.at(*capture) : 1;
         }
     }
     for (auto& [capture, weight] : weights) {
