@@ -1,195 +1,14 @@
-// Steps from the marks in training_trace or ts_track.data.
-#include "steps.hpp"
+// Puts steps together from the marks of an Ascend device.
+#include "mark_file.hpp"
+#include "mark_names.hpp"
 
-#include <mindspore/framework.hpp>
-#include <mindspore/items.hpp>
 #include <mindspore/names.hpp>
-#include <msprof/decimal.hpp>
-#include <msprof/text.hpp>
 
 namespace steps {
 namespace {
 
 using namespace msprof;
 using mindspore::SliceRun;
-
-constexpr Records training_records{20};
-
-enum class Meaning : std::uint8_t { forward, backward, step_end, opens, closes, lost, nothing };
-
-struct Mark {
-    Meaning meaning;
-    std::uint16_t stream;
-    std::uint16_t task;
-    std::uint16_t tag;
-    std::uint64_t tick;
-};
-
-// What the two files' tags mean.
-struct Tags {
-    std::uint64_t forward;
-    std::uint64_t backward;
-    std::uint64_t step_end;
-    std::uint64_t first_communication; // opens; from there on, tags close and open in turn
-    std::uint64_t last_communication;
-
-    Meaning meaning(std::uint64_t tag) const {
-        if (tag >= first_communication && tag <= last_communication) {
-            return (tag - first_communication) % 2 == 0 ? Meaning::opens : Meaning::closes;
-        }
-        if (tag == step_end) {
-            return Meaning::step_end;
-        }
-        return tag == forward    ? Meaning::forward
-               : tag == backward ? Meaning::backward
-                                 : Meaning::nothing;
-    }
-};
-
-constexpr Tags track_tags{2, 3, 4, 10'000, 19'999};
-constexpr Tags training_tags(std::uint64_t end) { return {1, 2, end, 3, end - 1}; }
-constexpr std::uint64_t early_end_tag = 255;
-constexpr std::uint64_t late_end_tag = 65'535;
-
-class MarkFile {
-public:
-    explicit MarkFile(const Capture& capture)
-        : capture_(capture), runs_(mindspore::slices(capture, mindspore::track_files)),
-          is_track_(mindspore::has_bytes(capture, runs_)) {
-        if (!is_track_) {
-            runs_ = mindspore::slices(capture, training_files);
-        }
-        // Which tag ends a step, and whether steps have a backward pass, show within the first few.
-        const std::string head = runs_.empty() ? "" : capture.peek(runs_.front(), head_size());
-        const auto has_tag = [&](std::uint64_t tag) {
-            for (std::size_t at = 0; at + format().size <= head.size(); at += format().size) {
-                if (tag_of(&head[at]) == tag) {
-                    return true;
-                }
-            }
-            return false;
-        };
-        tags_ = is_track_ ? track_tags
-                          : training_tags(has_tag(late_end_tag) ? late_end_tag : early_end_tag);
-        is_training_ = has_tag(tags_.backward);
-    }
-
-    bool is_track() const { return is_track_; }
-    bool is_training() const { return is_training_; }
-    const Tags& tags() const { return tags_; }
-    const std::vector<SliceRun>& runs() const { return runs_; }
-
-    // Calls take(mark, place) in file order.
-    template <class Take> void read(const SliceRun& run, Take take) const {
-        capture_.read(run, format(), [&](const RecordBatch& records) {
-            for (std::size_t i = 0; i < records.size(); ++i) {
-                const char* record = records[i];
-                if (is_damaged(record)) {
-                    capture_.error(records.place(i),
-                                   "the record is damaged: zeros, or a wrong size");
-                    take(Mark{.meaning = Meaning::lost}, records.place(i));
-                } else if (const Mark mark = decode(record); mark.meaning != Meaning::nothing) {
-                    take(mark, records.place(i));
-                }
-            }
-        });
-    }
-
-private:
-    Records format() const { return is_track_ ? mindspore::track_records : training_records; }
-
-    std::size_t head_size() const {
-        constexpr std::uint64_t most = 1 << 21;
-        std::uint64_t size = 0;
-        for (const File& slice : runs_.front()) {
-            size += slice.path.ends_with(".gz") ? most : slice.size;
-        }
-        return std::min(size, most);
-    }
-
-    bool is_damaged(const char* record) const {
-        return is_track_ ? !mindspore::is_track_record(record)
-                         : std::ranges::all_of(record, record + training_records.size,
-                                               std::logical_not());
-    }
-
-    std::uint64_t tag_of(const char* record) const {
-        if (!is_track_) {
-            return load<std::uint64_t>(record, 0);
-        }
-        const auto mark = mindspore::decode_track_mark(record);
-        return mark ? mark->tag : 0;
-    }
-
-    Mark decode(const char* record) const {
-        const std::uint64_t tag = tag_of(record);
-        return {tags_.meaning(tag), load<std::uint16_t>(record, is_track_ ? 32 : 10),
-                load<std::uint16_t>(record, is_track_ ? 34 : 8), static_cast<std::uint16_t>(tag),
-                load<std::uint64_t>(record, is_track_ ? 8 : 12)};
-    }
-
-    const Capture& capture_;
-    std::vector<SliceRun> runs_;
-    bool is_track_;
-    bool is_training_ = false;
-    Tags tags_ = track_tags;
-};
-
-// The operators that marks stand for.
-class MarkNames {
-public:
-    explicit MarkNames(const Capture& capture) : capture_(capture), framework_(capture) {
-        for (const SliceRun& run : mindspore::slices(capture, point_files)) {
-            capture.read(run, Lines{}, [&](const LineBatch& lines) {
-                for (std::size_t i = 0; i < lines.size(); ++i) {
-                    add_point(lines[i], lines.place(i));
-                }
-            });
-        }
-        for (const SliceRun& run : mindspore::slices(capture, step_info_files)) {
-            capture.read(run, Records{64}, [&](const RecordBatch& records) {
-                for (std::size_t i = 0; i < records.size(); ++i) {
-                    if (mindspore::has_magic(capture, records, i)) {
-                        by_tag_[load<std::uint8_t>(records[i], 36)] =
-                            of_task(load<std::uint32_t>(records[i], 8),
-                                    load<std::uint32_t>(records[i], 12));
-                    }
-                }
-            });
-        }
-    }
-
-    std::string_view of_tag(std::uint64_t tag) const {
-        const auto found = by_tag_.find(tag);
-        return found == by_tag_.end() ? "" : found->second;
-    }
-
-    std::string_view of_task(std::uint32_t stream, std::uint32_t id) const {
-        const mindspore::Task* task = framework_.find(stream, id);
-        return task == nullptr ? "" : capture_.text(task->name);
-    }
-
-    // The graph that sets up the input queue then runs first, and marks a step of its own.
-    bool has_setup_step() const {
-        return std::ranges::any_of(framework_.tasks(), [&](const mindspore::Task& task) {
-            return capture_.text(task.name).starts_with("Default/InitDataSetQueue");
-        });
-    }
-
-private:
-    void add_point(std::string_view line, Place place) {
-        const Int tag = parse_integer(take_first(line, ' '));
-        if (tag >= 0 && !line.empty()) {
-            by_tag_[*tag] = capture_.text(capture_.intern(trim(line)));
-        } else {
-            capture_.error(place, "the line is not TAG NAME");
-        }
-    }
-
-    const Capture& capture_;
-    mindspore::Framework framework_;
-    boost::unordered_flat_map<std::uint64_t, std::string_view> by_tag_;
-};
 
 class StepBuilder {
 public:
@@ -362,7 +181,8 @@ void read_ascend_marks(const Capture& capture, const mindspore::Clock& clock, Tr
     trace.backward_operator = names.of_tag(file.tags().backward);
     StepBuilder builder(capture, clock, file, names, trace);
     for (const SliceRun& run : file.runs()) {
-        file.read(run, [&](const Mark& mark, Place place) { builder.add(mark, place); });
+        file.read(run, trace.meanwhile,
+                  [&](const Mark& mark, Place place) { builder.add(mark, place); });
         builder.interrupt(run.back());
     }
 }

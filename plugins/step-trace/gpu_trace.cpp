@@ -38,17 +38,16 @@ Slot slot_of(std::size_t index, std::string_view name) {
             std::string(mindspore::short_name(name)), std::string(name)};
 }
 
-// ---- A line for each operator: "NAME START,END START,END ", in units of 10 ns
-// --------------------
-
 struct Interval {
     std::int64_t start;
     std::int64_t end;
 };
 
+// "NAME START,END START,END ", in units of 10 ns.
 struct OperatorLine {
     std::string name;
     std::vector<Interval> runs;
+    bool may_be_cut = false; // the file ends in it, and nothing has been reported
 };
 
 void parse_operator_line(const Capture& capture, const LineBatch& lines, std::size_t i,
@@ -75,6 +74,10 @@ void parse_operator_line(const Capture& capture, const LineBatch& lines, std::si
         }
         parsed.runs.push_back({start * 10, end * 10});
     }
+    if (parsed.runs.empty()) { // an operator that never ran has no line
+        capture.error(lines.place(i), "the line has no times");
+    }
+    parsed.may_be_cut = lines.is_open(i) && !parsed.runs.empty();
 }
 
 // How many lines mark the step. The backward operator's is absent if that never ran.
@@ -94,6 +97,10 @@ void read_by_operator(const Capture& capture, const File& file, Trace& trace) {
             parse_operator_line(capture, batch, i, found);
         },
         mindspore::append_to(lines));
+    if (!lines.empty() && lines.back().may_be_cut &&
+        lines.back().runs.size() < lines[0].runs.size()) {
+        capture.error(file, "the last line is cut off");
+    }
     const std::size_t markers = marker_count(lines);
     if (markers < 2) {
         if (markers == 1) {
@@ -141,9 +148,7 @@ void read_by_operator(const Capture& capture, const File& file, Trace& trace) {
     trace.take(rest, file);
 }
 
-// ---- A line for each step: "FIRST,T FORWARD,T BACKWARD,T LAST,T NAME,START,END ...", in ns
-// -------
-
+// "FIRST,T FORWARD,T BACKWARD,T LAST,T NAME,START,END ...", in ns.
 struct StepLine {
     Step step; // its communication's slots are places in `names`
     std::vector<std::string_view> names;
@@ -214,7 +219,10 @@ void read_by_step(const Capture& capture, const File& file, Trace& trace) {
     };
     mindspore::read_items<StepLine>(
         capture, file, Lines{},
-        [](const LineBatch& lines, std::size_t i, auto& parsed) {
+        [&](const LineBatch& lines, std::size_t i, auto& parsed) {
+            if (i == 0) {
+                trace.meanwhile();
+            }
             parsed.push_back(parse_step_line(lines[i], lines.place(i)));
         },
         [&](std::vector<StepLine>& lines) { std::ranges::for_each(lines, take); });

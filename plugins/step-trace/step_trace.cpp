@@ -1,5 +1,5 @@
 // A MindSpore run's steps, their phases and their communication operators.
-#include "steps.hpp"
+#include "export.hpp"
 
 #include <mindspore/framework.hpp>
 #include <mindspore/layout.hpp>
@@ -187,7 +187,7 @@ public:
         if (summary_.count() == 0) {
             return;
         }
-        StoredStepsWriter writer(capture, slots_, columns(), summary_.is_training());
+        StepsExport writer(capture, slots_, columns(), summary_.is_training());
         Sieve sieve(capture);
         Trace trace{[&](Step& step, Place place) {
             sieve.apply(step, place);
@@ -195,6 +195,7 @@ public:
                 writer.add(step);
             }
         }};
+        trace.meanwhile = [&] { writer.format_waiting(); };
         reader_(capture, mindspore::Clock(capture), trace);
         writer.finish();
     }

@@ -3,7 +3,6 @@
 
 #include <mindspore/clock.hpp>
 #include <mindspore/marks.hpp>
-#include <mindspore/output.hpp>
 
 #include <functional>
 
@@ -46,6 +45,8 @@ struct Step {
 struct Trace {
     // Receives the steps in order. Those slots that a step uses exist by then.
     std::function<void(Step&, msprof::Place)> take;
+    // Work for threads that would wait for `take`. A reader calls it from its parallel steps.
+    std::function<void()> meanwhile = [] {};
     std::vector<Slot> slots = {};
     std::string forward_operator = {};
     std::string backward_operator = {};
@@ -57,6 +58,8 @@ inline const mindspore::Patterns step_info_files{"Framework.step_info.#*.slice_#
 inline constexpr std::string_view gpu_file = "step_trace_profiling_#.txt";
 inline constexpr std::string_view gpu_operators_file = "gpu_op_detail_info_#.csv";
 inline constexpr std::string_view stored_file = "step_trace_raw_#_detail_time.csv";
+inline constexpr std::string_view start_suffix = "_start_point";
+inline constexpr std::string_view end_suffix = "_end_point";
 
 // Each does nothing if the capture lacks its files.
 void read_ascend_marks(const msprof::Capture& capture, const mindspore::Clock& clock, Trace& trace);
@@ -71,29 +74,5 @@ inline std::int64_t rounded_mean(Sum sum, std::int64_t count) {
     const Sum mean = size / count + (2 * (size % count) + size / count % 2 > count ? 1 : 0);
     return static_cast<std::int64_t>(sum < 0 ? -mean : mean);
 }
-
-// Writes the stored file, taking steps in order.
-class StoredStepsWriter {
-public:
-    // `slots` are those with columns, as places in `all`.
-    StoredStepsWriter(const msprof::Capture& capture, const std::vector<Slot>& all,
-                      const std::vector<std::size_t>& slots, bool is_training);
-
-    void add(const Step& step);
-    void finish();
-
-private:
-    void write_row(std::string_view number);
-
-    const msprof::Capture& capture_;
-    std::string file_;
-    bool is_training_;
-    std::vector<std::size_t> first_cell_; // by slot
-    std::vector<msprof::Int> cells_;
-    std::vector<std::pair<Sum, std::int64_t>>
-        sums_; // with their counts, leaving out the first step
-    std::int64_t rows_ = 0;
-    mindspore::Output output_;
-};
 
 } // namespace steps

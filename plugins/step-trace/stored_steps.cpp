@@ -1,4 +1,4 @@
-// Reading and writing step_trace_raw_N_detail_time.csv.
+// Steps from step_trace_raw_N_detail_time.csv.
 #include "steps.hpp"
 
 #include <mindspore/items.hpp>
@@ -11,10 +11,6 @@ namespace steps {
 namespace {
 
 using namespace msprof;
-
-constexpr std::int64_t ns_per_unit = 10;
-constexpr std::string_view start_suffix = "_start_point";
-constexpr std::string_view end_suffix = "_end_point";
 
 // Places in the request. Each slot adds a start and an end.
 enum Cell : std::uint8_t {
@@ -83,6 +79,9 @@ void read_stored_steps(const Capture& capture, const mindspore::Clock& clock, Tr
     }
     using Row = std::pair<Step, Place>;
     const auto parse = [&](const CsvBatch& rows, std::size_t row, std::vector<Row>& found) {
+        if (row == 0) {
+            trace.meanwhile();
+        }
         const auto time = [&](std::size_t cell) {
             const Int ticks = rows.ints(cell)[row];
             return ticks ? Int(clock.duration(static_cast<std::uint64_t>(*ticks))) : Int();
@@ -112,76 +111,6 @@ void read_stored_steps(const Capture& capture, const mindspore::Clock& clock, Tr
             trace.take(step, place);
         }
     });
-}
-
-StoredStepsWriter::StoredStepsWriter(const Capture& capture, const std::vector<Slot>& all,
-                                     const std::vector<std::size_t>& slots, bool is_training)
-    : capture_(capture), file_(mindspore::export_name(capture, stored_file)),
-      is_training_(is_training), first_cell_(all.size()), cells_(is_training ? 8 : 6) {
-    output_.add("step_num,start_point,end_point,total,fp_point,",
-                is_training ? "bp_point,iteration_interval,fp_and_bp,tail"
-                            : "iteration_interval,fp");
-    for (const std::size_t slot : slots) {
-        const std::string column = all[slot].column();
-        const std::string_view quote = column.find(',') == std::string::npos ? "" : "\"";
-        for (const std::string_view suffix : {std::string_view(), start_suffix, end_suffix}) {
-            output_.add(',', quote, column, suffix, quote);
-        }
-        first_cell_[slot] = cells_.size();
-        cells_.resize(cells_.size() + 3);
-    }
-    output_.add("\r\n");
-    sums_.resize(cells_.size());
-}
-
-void StoredStepsWriter::add(const Step& step) {
-    std::ranges::fill(cells_, std::nullopt);
-    const auto put = [&](std::size_t first, std::initializer_list<std::int64_t> values) {
-        std::ranges::copy(values, cells_.begin() + static_cast<std::ptrdiff_t>(first));
-    };
-    const std::int64_t start = step.start / ns_per_unit;
-    const std::int64_t forward = step.forward / ns_per_unit;
-    const std::int64_t backward = step.backward.value_or(step.end) / ns_per_unit;
-    const std::int64_t end = step.end / ns_per_unit;
-    put(0, {start, end, end - start, forward});
-    is_training_ ? put(4, {backward, forward - start, backward - forward, end - backward})
-                 : put(4, {forward - start, end - forward});
-    for (const Communication& communication : step.communication) {
-        if (communication.has_columns && communication.slot < first_cell_.size() &&
-            first_cell_[communication.slot] != 0) {
-            const std::int64_t from = communication.start / ns_per_unit;
-            const std::int64_t to = communication.end / ns_per_unit;
-            put(first_cell_[communication.slot], {to - from, from, to});
-        }
-    }
-    for (std::size_t cell = 0; rows_ > 0 && cell < cells_.size(); ++cell) {
-        sums_[cell].first += cells_[cell].value_or(0);
-        sums_[cell].second += cells_[cell] ? 1 : 0;
-    }
-    ++rows_;
-    write_row(std::to_string(*step.number));
-}
-
-void StoredStepsWriter::finish() {
-    // A single step's cells are still in place, and are its own means.
-    for (std::size_t cell = 0; rows_ > 1 && cell < cells_.size(); ++cell) {
-        const auto [sum, count] = sums_[cell];
-        cells_[cell] = count == 0 ? Int() : rounded_mean(sum, count);
-    }
-    write_row("-");
-    capture_.write(file_, output_.text());
-}
-
-void StoredStepsWriter::write_row(std::string_view number) {
-    if (output_.size() > std::size_t{1} << 18) {
-        capture_.write(file_, output_.text());
-        output_.clear();
-    }
-    output_.add(number);
-    for (const Int& cell : cells_) {
-        cell ? output_.add(',', *cell) : output_.add(',');
-    }
-    output_.add("\r\n");
 }
 
 } // namespace steps

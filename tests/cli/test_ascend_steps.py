@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from support.host import analyse, run, sql
-from synthetic.ascend import track_mark, training_mark, write_aicpu_tasks
+from synthetic.ascend import track_mark, training_mark, write_aicpu_tasks, write_step_marks
 
 TRAINING = "training_trace.46.dev.profiler_default_tag.0.slice_0"
 GPU = "step_trace_profiling_0.txt"
@@ -106,3 +106,49 @@ def test_settings_leave_out_paths(tmp_path):
     settings = {row["key"]: row["value"] for row in report.rows("run_info", rank=3)}
     assert (settings["pipeline_stage"], settings["profiling_options.aicpu"]) == ("1", "on")
     assert "someone" not in report.text
+
+
+@pytest.mark.parametrize("last", ["Default/C-op3 170,200", "Default/C-op3", "Default/C"])
+def test_a_gpu_trace_cut_between_its_times_is_damaged(tmp_path, last):
+    (tmp_path / GPU).write_text(
+        f"Default/A-op1 100,110 300,310 \nGradients/B-op2 150,160 350,360 \n{last}"
+    )
+    assert phases(tmp_path, 3) == [(1, 1000, 0, 600, 400)][: last.count(",")]
+
+
+@pytest.mark.parametrize("threads, block", [(1, 1 << 24), (3, 4000)])
+def test_a_long_export_keeps_its_order(tmp_path, threads, block):
+    write_step_marks(tmp_path, steps=50_000, collectives=1)
+    options = ["--plugins", "step-trace", "--export", "mindspore", "-o", tmp_path / "out"]
+    run(tmp_path, *options, "-j", threads, env={"MSPROF_BLOCK_BYTES": block})
+    (file,) = tmp_path.glob("out/mindspore/*/*.csv")
+    assert file.read_text().splitlines()[2:] == [
+        f"{step},{at},{at + 300},300,{at + 10},{at + 250},10,240,50,50,{at + 50},{at + 100}"
+        for step, at in [*((n + 1, 300 * n) for n in range(1, 50_000)), ("-", 150 * 50_000)]
+    ]
+
+
+def test_the_graph_that_sets_up_the_input_queue_is_no_step(tmp_path):
+    (tmp_path / "Framework.host.vm.task_desc_info.0.slice_0").write_text(
+        "Default/InitDataSetQueue-op0 1 2 3\n"
+    )
+    marks = [(1, 10), (2, 15), (255, 20), (1, 30), (2, 40), (255, 50)]
+    (tmp_path / TRAINING).write_bytes(b"".join(training_mark(*mark) for mark in marks))
+    assert phases(tmp_path) == [(1, 300, 100, 100, 100)]
+
+
+def test_a_stream_with_an_odd_number_of_marks_has_no_columns(tmp_path):
+    marks = [
+        (1, 10),
+        (3, 11, 1),
+        (4, 12, 1),
+        (5, 13, 1),
+        (3, 14, 2),
+        (4, 16, 2),
+        (2, 20),
+        (255, 30),
+    ]
+    (tmp_path / TRAINING).write_bytes(b"".join(training_mark(*mark) for mark in marks))
+    header, row, _ = exported(tmp_path)
+    assert header.split(",")[9::3] == ["stream_2_0_parallel"]
+    assert row.endswith(",2,14,16")

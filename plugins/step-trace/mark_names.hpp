@@ -1,0 +1,68 @@
+// The operators that marks stand for.
+#pragma once
+
+#include "steps.hpp"
+
+#include <mindspore/framework.hpp>
+#include <mindspore/items.hpp>
+#include <msprof/decimal.hpp>
+#include <msprof/text.hpp>
+
+namespace steps {
+
+class MarkNames {
+public:
+    explicit MarkNames(const msprof::Capture& capture) : capture_(capture), framework_(capture) {
+        for (const mindspore::SliceRun& run : mindspore::slices(capture, point_files)) {
+            capture.read(run, msprof::Lines{}, [&](const msprof::LineBatch& lines) {
+                for (std::size_t i = 0; i < lines.size(); ++i) {
+                    add_point(lines[i], lines.place(i));
+                }
+            });
+        }
+        for (const mindspore::SliceRun& run : mindspore::slices(capture, step_info_files)) {
+            capture.read(run, msprof::Records{64}, [&](const msprof::RecordBatch& records) {
+                for (std::size_t i = 0; i < records.size(); ++i) {
+                    if (mindspore::has_magic(capture, records, i)) {
+                        by_tag_[msprof::load<std::uint8_t>(records[i], 36)] =
+                            of_task(msprof::load<std::uint32_t>(records[i], 8),
+                                    msprof::load<std::uint32_t>(records[i], 12));
+                    }
+                }
+            });
+        }
+    }
+
+    std::string_view of_tag(std::uint64_t tag) const {
+        const auto found = by_tag_.find(tag);
+        return found == by_tag_.end() ? "" : found->second;
+    }
+
+    std::string_view of_task(std::uint32_t stream, std::uint32_t id) const {
+        const mindspore::Task* task = framework_.find(stream, id);
+        return task == nullptr ? "" : capture_.text(task->name);
+    }
+
+    // The graph that sets up the input queue then runs first, and marks a step of its own.
+    bool has_setup_step() const {
+        return std::ranges::any_of(framework_.tasks(), [&](const mindspore::Task& task) {
+            return capture_.text(task.name).starts_with("Default/InitDataSetQueue");
+        });
+    }
+
+private:
+    void add_point(std::string_view line, msprof::Place place) {
+        const msprof::Int tag = msprof::parse_integer(msprof::take_first(line, ' '));
+        if (tag >= 0 && !line.empty()) {
+            by_tag_[*tag] = capture_.text(capture_.intern(msprof::trim(line)));
+        } else {
+            capture_.error(place, "the line is not TAG NAME");
+        }
+    }
+
+    const msprof::Capture& capture_;
+    mindspore::Framework framework_;
+    boost::unordered_flat_map<std::uint64_t, std::string_view> by_tag_;
+};
+
+} // namespace steps
