@@ -58,7 +58,7 @@ std::optional<Operator> parse_execution(const Context& context, std::string_view
 }
 
 // The file has a line for each execution, and few distinct ones.
-std::vector<Operator> read_executions(const Capture& capture, const File& file) {
+Operators read_executions(const Capture& capture, const File& file) {
     struct Distinct {
         Text line;
         std::size_t first;
@@ -79,7 +79,7 @@ std::vector<Operator> read_executions(const Capture& capture, const File& file) 
             ++counted.lines[place->second].count;
         }
     };
-    std::vector<Operator> operators;
+    Operators operators;
     boost::unordered_flat_map<Text, std::size_t> places;
     capture.read(file, Lines{}, Counted(), count,
                  [&](const Counted& counted, const LineBatch& lines) {
@@ -100,6 +100,17 @@ std::vector<Operator> read_executions(const Capture& capture, const File& file) 
     return operators;
 }
 
+Operators read_ascend_operators(const Capture& capture) {
+    const auto stored = mindspore::pick(capture, mindspore::stored_framework_files);
+    if (stored && !mindspore::pick_filled(capture, mindspore::text_task_files)) {
+        return read_stored_tensors(capture, *stored);
+    }
+    const mindspore::Framework framework(capture);
+    return framework.form() == mindspore::FrameworkForm::binary
+               ? read_binary_tensors(capture, framework)
+               : read_text_tensors(capture, framework);
+}
+
 // One field of an operator's inputs or outputs, between semicolons.
 std::string listed(const Context& context, const Operator& op, bool outputs, Text Tensor::* field) {
     std::string list;
@@ -111,7 +122,7 @@ std::string listed(const Context& context, const Operator& op, bool outputs, Tex
     return list.find_first_not_of(';') == std::string::npos ? "" : list.substr(0, list.size() - 1);
 }
 
-void add_rows(Capture& capture, const std::vector<Operator>& operators) {
+void add_rows(Capture& capture, const Operators& operators) {
     struct Part {
         RowsOf<operator_shapes> shapes;
         RowsOf<operator_tensors> tensors;

@@ -1,7 +1,7 @@
 // Operators with their inputs and outputs.
 #pragma once
 
-#include <mindspore/files.hpp>
+#include <mindspore/framework.hpp>
 
 namespace shapes {
 
@@ -25,6 +25,12 @@ struct Operator {
     std::vector<Tensor> tensors = {};
 };
 
+using Operators = std::vector<Operator>;
+
+inline Operator from_task(const mindspore::Task& task) {
+    return {task.name, task.type, task.graph, task.stream, task.id, task.block_dim};
+}
+
 // "32,3", and "()" for a scalar, since empty text is unknown.
 inline msprof::Text intern_shape(const msprof::Context& context, std::string_view dimensions) {
     std::string shape(dimensions);
@@ -36,7 +42,10 @@ inline msprof::Text intern_shape(const msprof::Context& context, std::string_vie
     return context.intern(shape.empty() ? "()" : shape);
 }
 
-// One for each task, or for each operator without one, from whichever Framework files there are.
-std::vector<Operator> read_ascend_operators(const msprof::Capture& capture);
+// One for each task, and for each operator without one.
+Operators read_text_tensors(const msprof::Capture& capture, const mindspore::Framework& framework);
+Operators read_binary_tensors(const msprof::Capture& capture,
+                              const mindspore::Framework& framework);
+Operators read_stored_tensors(const msprof::Capture& capture, const msprof::File& file);
 
 } // namespace shapes
