@@ -48,15 +48,16 @@ public:
     static void discover(Discovery& found) { mindspore::claim(found, {time_file, memory_file}); }
 
     void run(Capture& capture) {
-        const File timed = *mindspore::pick(capture, {time_file, memory_file});
-        for (const File& file : capture.files()) {
-            read_file(capture, file, file.path == timed.path);
+        for (const std::string_view pattern : {time_file, memory_file}) {
+            if (const auto file = mindspore::pick(capture, {pattern})) {
+                read_file(capture, *file);
+            }
         }
         auto& rows = capture.rows(host_phases);
         for (const auto& [key, phase] : phases_) {
             for (const auto& [thread, begins] : phase.open) {
                 if (!begins.empty()) {
-                    capture.note(timed, "a phase never ended", std::ssize(begins));
+                    capture.note(*timed_, "a phase never ended", std::ssize(begins));
                 }
             }
             const auto if_ended = [&](std::int64_t ns) {
@@ -70,7 +71,8 @@ public:
     }
 
 private:
-    void read_file(const Capture& capture, const File& file, bool takes_times) {
+    void read_file(const Capture& capture, const File& file) {
+        const bool takes_times = !timed_;
         const Csv format{csv::text("module_name").nullable(),
                          csv::text("event").nullable(),
                          csv::text("stage").nullable(),
@@ -87,9 +89,13 @@ private:
                 if (kib > 0 && kib <= largest_figure / 1024) {
                     phase.peak_bytes = std::max(phase.peak_bytes, Int(*kib * 1024));
                 }
-                if (takes_times && time > 0 && mark == 0) {
+                if (!takes_times || time <= 0) {
+                    continue;
+                }
+                timed_ = file;
+                if (mark == 0) {
                     phase.open[{pid, tid}].push_back(*time);
-                } else if (takes_times && time > 0 && mark == 1) {
+                } else if (mark == 1) {
                     end(capture, rows.place(row), phase, phase.open[{pid, tid}], *time);
                 }
             }
@@ -114,6 +120,7 @@ private:
     }
 
     boost::unordered_flat_map<std::array<Text, 3>, Phase> phases_; // by module, event and stage
+    std::optional<File> timed_;                                    // the first file that has times
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "export.hpp"
 
 #include <mindspore/layout.hpp>
+#include <mindspore/output.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -66,7 +67,7 @@ public:
                 .provides = {memory_graphs, memory_nodes, memory_tensors, memory_largest_tensors,
                              tables::memory_peaks},
                 .options = {largest_tensors},
-                .exports = {"mindspore"}};
+                .exports = {mindspore::export_format}};
     }
 
     static void discover(Discovery& found) { mindspore::claim(found, {plan_file}); }

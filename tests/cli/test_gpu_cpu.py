@@ -209,14 +209,18 @@ def test_early_cpu_headers(tmp_path):
     assert report.one("operators", subgraph="Gradients", pid=77)["total_ns"] == 4_000_000
 
 
-def test_host_phases_pair_within_a_thread_and_count_once(tmp_path):
+@pytest.mark.parametrize("both_have_times", [True, False])
+def test_host_phases_pair_within_a_thread_and_count_once(tmp_path, both_have_times):
     header = (
         "tid,pid,parent_pid,module_name,event,stage,level,start_end,custom_info,"
         "memory_usage(kB),time_stamp(us)"
     )
     marks = [(1, 0, 100), (2, 0, 110), (1, 0, 120), (1, 1, 125), (1, 1, 130), (2, 1, 150)]
     for name, kib in [("host_info_0.csv", 0), ("host_memory_0.csv", 3)]:
-        rows = [f"{tid},9,8,GPU,Compile,Fuse,1,{end},a,b,{kib},{at}" for tid, end, at in marks]
+        scale = 1 if kib or both_have_times else 0
+        rows = [
+            f"{tid},9,8,GPU,Compile,Fuse,1,{end},a,b,{kib},{at * scale}" for tid, end, at in marks
+        ]
         write_lines(tmp_path / "host_info" / name, [header, *rows])
     phase = analyse(tmp_path).one("host_phases", module="GPU", event="Compile", stage="Fuse")
     assert (phase["count"], phase["total_ns"], phase["max_ns"]) == (3, 75_000, 40_000)
