@@ -65,8 +65,8 @@ void analyse_and_write(const std::string& sample) {
 int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     options = fuzz::load_plugins();
     samples.emplace(fuzz::Samples::Naming::fuzzed);
-    for (const std::filesystem::path sample : std::filesystem::directory_iterator("samples")) {
-        readers[sample] = only_readers_of(sample);
+    for (const auto& sample : std::filesystem::directory_iterator("samples")) {
+        readers[sample.path()] = only_readers_of(sample.path());
     }
     const Analysis all(options, {"samples"}, {});
     for (const Manifest& plugin : all.plan().plugins) {
