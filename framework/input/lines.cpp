@@ -37,10 +37,16 @@ public:
                 return stop;
             }
         }
-        const auto [breaks, nuls] = count_bytes(block.bytes.substr(0, taken), *line_break_, '\0');
+        const std::string_view text = block.bytes.substr(0, taken).substr(slot.skipped);
+        if (slot.room < text.size() + 2) { // most of it is never touched
+            slot.room = 2 * text.size() + 2;
+            slot.ends = std::make_unique_for_overwrite<std::uint32_t[]>(slot.room);
+        }
+        const LineCount count =
+            index_lines(text, *line_break_, end_at_nul_ ? '\0' : *line_break_, slot.ends.get());
         slot.first_number = next_number_;
-        slot.line_ends = breaks + (end_at_nul_ ? nuls : 0);
-        slot.is_zero_filled = nuls > 0 && !end_at_nul_;
+        slot.line_ends = count.ends;
+        slot.is_zero_filled = count.has_nul && !end_at_nul_;
         next_number_ += static_cast<std::int64_t>(slot.line_ends);
         if (end_at_nul_) {
             report_zeroed_sectors(block, block.bytes.substr(0, taken));
@@ -52,11 +58,9 @@ public:
         Slot& slot = slots_[index];
         const std::string_view text = block.bytes.substr(slot.skipped);
         if (slot.lines.size() <= slot.line_ends) {
-            slot.ends.resize(slot.line_ends + 2);
             slot.lines.resize(slot.line_ends + 1);
             slot.numbers.resize(slot.line_ends + 1);
         }
-        locate_bytes(text, *line_break_, end_at_nul_ ? '\0' : *line_break_, slot.ends.data());
         slot.ends[slot.line_ends] = static_cast<std::uint32_t>(text.size());
 
         msprof_string* const lines = slot.lines.data();
@@ -64,7 +68,7 @@ public:
         std::size_t count = 0;
         std::size_t start = 0;
         std::int64_t number = slot.first_number;
-        for (const std::uint32_t end : std::span(slot.ends).first(slot.line_ends + 1)) {
+        for (const std::uint32_t end : std::span(slot.ends.get(), slot.line_ends + 1)) {
             std::string_view line(text.data() + start, end - start);
             if (!line.empty() && (line.front() <= ' ' || line.back() <= ' ')) {
                 line = msprof::trim(line);
@@ -93,7 +97,8 @@ private:
         std::size_t line_ends = 0; // what follows the last is empty, or an open line
         std::int64_t first_number = 1;
         bool is_zero_filled = false;
-        std::vector<std::uint32_t> ends;
+        std::unique_ptr<std::uint32_t[]> ends;
+        std::size_t room = 0; // in `ends`
         std::vector<msprof_string> lines;
         std::vector<std::int64_t> numbers;
         msprof_lines batch{};

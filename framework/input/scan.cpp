@@ -144,25 +144,46 @@ std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char firs
     return counts;
 }
 
-void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions) {
+LineCount index_lines(std::string_view text, char line_break, char other_break,
+                      std::uint32_t* ends) {
+    std::uint32_t* next = ends;
     const auto store = [&](Bits found, std::size_t at) HWY_ATTR {
         // In pairs, and one even if there is none, which leaves the branch little to mispredict.
-        std::uint32_t* const end = positions + count_of(found);
+        std::uint32_t* out = next;
+        next += count_of(found);
         do {
             for (int i = 0; i < 2; ++i, found &= found - 1) {
-                *positions++ = static_cast<std::uint32_t>(at + std::countr_zero(found));
+                *out++ = static_cast<std::uint32_t>(at + std::countr_zero(found));
             }
         } while (found != 0);
-        positions = end;
     };
-    const auto find = [&](std::size_t at) HWY_ATTR {
-        return equal(text.data() + at, first) | equal(text.data() + at, second);
+    Vector least = all(1);
+    const auto find = [&](std::size_t first) HWY_ATTR {
+        Bits bits = 0;
+#pragma GCC unroll 4
+        for (std::size_t at = 0; at < 64; at += lanes) {
+            const Vector chunk = load(text.data() + first + at);
+            least = hn::Min(least, chunk);
+            bits |= to_bits(hn::Or(hn::Eq(chunk, all(line_break)), hn::Eq(chunk, all(other_break))),
+                            at);
+        }
+        return bits;
     };
     std::size_t at = 0;
-    for (; at + 64 <= text.size(); at += 64) {
-        store(find(at), at);
+    for (; at + 128 <= text.size(); at += 128) {
+        const Bits low = find(at);
+        const Bits high = find(at + 64);
+        if ((low | high) != 0) {
+            store(low, at);
+            store(high, at + 64);
+        }
     }
-    store(find(at) & low_bits(text.size() - at), at);
+    const bool has_nul = !hn::AllFalse(Tag(), hn::Eq(least, all(0))) ||
+                         text.find('\0', at) != std::string_view::npos;
+    for (; at < text.size(); at += 64) {
+        store(find(at) & low_bits(text.size() - at), at);
+    }
+    return {static_cast<std::size_t>(next - ends), has_nul};
 }
 
 void index_csv(std::string_view text, CsvIndex& index) {
@@ -248,8 +269,9 @@ std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char firs
     return BEST_FOR_THIS_CPU(count_bytes)(text, first, second);
 }
 
-void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions) {
-    BEST_FOR_THIS_CPU(locate_bytes)(text, first, second, positions);
+LineCount index_lines(std::string_view text, char line_break, char other_break,
+                      std::uint32_t* ends) {
+    return BEST_FOR_THIS_CPU(index_lines)(text, line_break, other_break, ends);
 }
 
 void index_csv(std::string_view text, CsvIndex& index) {

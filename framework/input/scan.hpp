@@ -12,8 +12,14 @@ namespace host {
 // How often each of two bytes occurs.
 std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second);
 
-// Stores the position of each of those bytes. `positions` needs room for two more than there are.
-void locate_bytes(std::string_view text, char first, char second, std::uint32_t* positions);
+// Stores where each line ends: at `line_break`, or at `other_break`, which may be the same. `ends`
+// needs room for two more than the text has bytes.
+struct LineCount {
+    std::size_t ends = 0;
+    bool has_nul = false;
+};
+LineCount index_lines(std::string_view text, char line_break, char other_break,
+                      std::uint32_t* ends);
 
 // Where the lines of a CSV text end, and where their first cells do.
 struct CsvIndex {
