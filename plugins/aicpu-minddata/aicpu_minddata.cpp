@@ -1,9 +1,8 @@
 // How long an Ascend device waited for each batch of input.
 #include <mindspore/aicpu.hpp>
-#include <mindspore/items.hpp>
 #include <mindspore/layout.hpp>
+#include <mindspore/lines.hpp>
 #include <mindspore/output.hpp>
-#include <mindspore/scanner.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -32,12 +31,14 @@ struct Wait {
 
 // "Node:NAME, queue size:3, Run start:1000, Run end:1012", with the last three in any order.
 Wait parse_entry(std::string_view entry) {
-    std::string_view head = take_first(entry, ',');
-    if (!take_first(head, ':').ends_with("Node")) {
+    constexpr std::string_view label = "Node:";
+    const std::size_t node = entry.starts_with(label) ? 0 : entry.find(label);
+    const std::size_t comma = entry.find(',', node);
+    if (comma == std::string_view::npos) {
         return {};
     }
-    Wait wait{.node = trim(head)};
-    Scanner scanner(entry);
+    Wait wait{.node = trim(entry.substr(0, comma).substr(node + label.size()))};
+    Scanner scanner(entry.substr(comma + 1));
     do {
         if (scanner.blanks().take("queue size:")) {
             wait.queue_size = scanner.number();
@@ -67,12 +68,6 @@ Wait decode_record(const char* record) {
     return {load<std::uint32_t>(record, 24) == 1 ? "GetNext_dequeue_wait" : "unknown",
             load<std::int64_t>(record, 40), load<std::int64_t>(record, 48),
             load<std::int64_t>(record, 32)};
-}
-
-// A header, its rule, or a title.
-bool is_heading(const LineBatch& lines, std::size_t index) {
-    return lines.place(index).position <= 4 && !lines.is_open(index) &&
-           lines[index].find_first_of("0123456789") == std::string_view::npos;
 }
 
 class AicpuMinddata {
@@ -148,8 +143,12 @@ private:
             const auto file = mindspore::pick(capture, {stored_file});
             return file ? std::vector<SliceRun>(1, SliceRun{*file}) : std::vector<SliceRun>();
         }
-        return mindspore::slices(capture, form_ == Form::entries ? entry_files
-                                                                 : mindspore::aicpu_mixed_files);
+        if (form_ == Form::entries) {
+            return mindspore::slices(capture, entry_files);
+        }
+        return mindspore::realigned(capture,
+                                    mindspore::slices(capture, mindspore::aicpu_mixed_files),
+                                    mindspore::aicpu_mixed_records);
     }
 
     // Calls add(state, wait) in parallel, and flush(state) after each batch in file order.
@@ -166,7 +165,8 @@ private:
             for (std::size_t i = 0; i < lines.size(); ++i) {
                 if (form_ == Form::entries) {
                     keep(state, parse_entry(lines[i]), lines, i);
-                } else if (!is_heading(lines, i)) {
+                } else if (!mindspore::is_heading(lines, i)) {
+                    mindspore::warn_if_open(capture, lines, i);
                     keep(state, parse_row(lines[i]), lines, i);
                 }
             }
@@ -182,8 +182,7 @@ private:
         const auto commit = [&](State& state, const auto& /*batch*/) { flush(state); };
         for (const SliceRun& slices : runs_) {
             if (form_ == Form::records) {
-                capture.read(slices, Records{mindspore::aicpu_mixed_record_size}, blank,
-                             parse_records, commit);
+                capture.read(slices, mindspore::aicpu_mixed_records, blank, parse_records, commit);
             } else {
                 capture.read(slices, Lines{.end_at_nul = form_ == Form::entries}, blank,
                              parse_lines, commit);

@@ -1,5 +1,5 @@
 // The operators that ran on an Ascend device's general-purpose cores.
-#include "task_reader.hpp"
+#include "export.hpp"
 
 #include <mindspore/layout.hpp>
 #include <mindspore/names.hpp>
@@ -15,7 +15,6 @@ namespace {
 
 using namespace msprof;
 using mindspore::Patterns;
-using mindspore::Scaled;
 using mindspore::tables::task_spans;
 
 constexpr Table aicpu_operators{{.name = "aicpu_operators",
@@ -110,6 +109,7 @@ public:
                 continue;
             }
             ++count_;
+            has_ticks_ |= task.run_us && !task.start_us;
             if (wants_tasks) {
                 task_rows.add(count_, task.name, task.stream, task.id, start_ns, task.total_ns,
                               task.dispatch_ns, execution_ns);
@@ -123,6 +123,9 @@ public:
             }
         }
     }
+
+    // Whether any run was recorded in ticks as well as in microseconds.
+    bool has_ticks() const { return has_ticks_; }
 
     void finish(const File& source) {
         for (const auto& [name, all] : totals_) {
@@ -172,11 +175,26 @@ private:
     Text cpu_lane_;
     bool has_task_files_;
     bool all_are_spans_already_ = false;
+    bool has_ticks_ = false;
     boost::unordered_flat_set<Text> types_in_log_;
     boost::unordered_flat_map<std::pair<std::int64_t, std::int64_t>, Text> keys_;
     boost::unordered_flat_map<Text, Totals> totals_;
     std::int64_t count_ = 0;
     std::int64_t unnamed_ = 0;
+};
+
+// All of its work is done in order.
+class TallySink final : public Sink {
+public:
+    TallySink(Tally& tally, const File& source) : tally_(tally), source_(source) {}
+
+    void prepare(std::span<const Task> tasks) override { tasks_ = tasks; }
+    void commit() override { tally_.add(tasks_, source_); }
+
+private:
+    Tally& tally_;
+    const File& source_;
+    std::span<const Task> tasks_;
 };
 
 class AicpuOps {
@@ -200,67 +218,23 @@ public:
     }
 
     void run(Capture& capture) {
-        Tally tally(capture, reader_.framework(capture));
-        reader_.read(capture, [&](std::span<const Task> tasks) {
-            tally.add(tasks, reader_.source());
-            has_ticks_ |= std::ranges::any_of(
-                tasks, [](const Task& task) { return task.run_us && !task.start_us; });
-        });
-        tally.finish(reader_.source());
+        Tally tally(capture, framework_.emplace(capture));
+        File source;
+        read_tasks(
+            capture, *framework_, [&] { return std::make_shared<TallySink>(tally, source); },
+            source);
+        tally.finish(source);
+        layout_ = {.has_ticks = tally.has_ticks(),
+                   .has_entry_names = mindspore::matches("DATA_*", source.name)};
     }
 
-    void write_export(Capture& capture, std::string_view /*format*/) {
-        const std::string file = mindspore::export_name(capture, stored_text_file);
-        mindspore::Output output;
-        std::int64_t serial = 0;
-        double total_ms = 0;
-        reader_.read(capture, [&](std::span<const Task> tasks) {
-            for (const Task& task : tasks) {
-                if (serial == 0) {
-                    output.add("serial_number node_type_name total_time(ms) dispatch_time(ms) ",
-                               has_ticks_ ? "execution_time(ms) " : "", "run_start run_end\n");
-                }
-                add_row(output.add(++serial, ' '), capture.text(task.name), task);
-                total_ms += static_cast<double>(task.total_ns) / 1e6;
-            }
-            if (!tasks.empty()) {
-                capture.write(file, output.text());
-                output.clear();
-            }
-        });
-        if (serial > 0) {
-            capture.write(file, "AI CPU Total Time(ms): " + format_fixed(total_ms, 6) + '\n');
-        }
+    void write_export(Capture& capture, std::string_view /*format*/) const {
+        export_tasks(capture, *framework_, layout_);
     }
 
 private:
-    void add_row(mindspore::Output& output, std::string_view name, const Task& task) const {
-        using mindspore::ticks_per_us;
-        name = mindspore::short_name(name);
-        if (!name.empty()) {
-            const bool is_from_text =
-                !task.stream && mindspore::matches("DATA_*", reader_.source().name);
-            output.add(is_from_text ? take_first(name, '-') : name);
-        } else if (task.stream && task.id) {
-            output.add(*task.stream, '_', *task.id);
-        } else {
-            output.add(unnamed_label);
-        }
-        output.add(' ', Scaled{task.total_ns, 6}, ' ', Scaled{task.dispatch_ns, 6}, ' ');
-        const std::int64_t run_us =
-            task.run_us.value_or((task.end_tick - task.start_tick) / ticks_per_us);
-        if (has_ticks_) {
-            output.add(Scaled{run_us, 3}, ' ', Scaled{task.start_tick, 2}, ' ',
-                       Scaled{task.end_tick, 2});
-        } else {
-            const std::int64_t start_us = task.start_us.value_or(task.start_tick / ticks_per_us);
-            output.add(start_us, ' ', start_us + run_us);
-        }
-        output.add('\n');
-    }
-
-    TaskReader reader_;
-    bool has_ticks_ = false; // the later layout of the stored file applies
+    std::optional<mindspore::Framework> framework_;
+    StoredLayout layout_;
 };
 
 } // namespace

@@ -1,2 +1,2 @@
-sources = files('aicpu_ops.cpp', 'task_reader.cpp')
+sources = files('aicpu_ops.cpp', 'export.cpp', 'task_reader.cpp')
 dependencies = [mindspore_dep]

@@ -1,7 +1,6 @@
 #include "task_reader.hpp"
 
-#include <mindspore/items.hpp>
-#include <mindspore/scanner.hpp>
+#include <mindspore/lines.hpp>
 #include <msprof/csv.hpp>
 
 namespace aicpu {
@@ -13,72 +12,129 @@ using mindspore::AicpuThread;
 using mindspore::SliceRun;
 using mindspore::ticks_per_us;
 
-Task from_thread(const AicpuThread& thread) {
-    return {.total_ns = thread.total_us * 1000,
-            .dispatch_ns = thread.dispatch_us * 1000,
-            .start_tick = thread.before_tick,
-            .end_tick = thread.after_tick};
+Task& add_unnamed(std::vector<Task>& tasks, const AicpuThread& thread) {
+    Task& task = tasks.emplace_back();
+    task.total_ns = thread.total_us * 1000;
+    task.dispatch_ns = thread.dispatch_us * 1000;
+    task.start_tick = thread.before_tick;
+    task.end_tick = thread.after_tick;
+    return task;
 }
 
-Task from_run(Text name, const AicpuRun& run, const AicpuThread& thread) {
-    Task task = from_thread(thread);
+Task& add_run(std::vector<Task>& tasks, Text name, const AicpuRun& run, const AicpuThread& thread) {
+    Task& task = add_unnamed(tasks, thread);
     task.name = name;
     task.run_us = run.end_us - run.start_us;
-    task.start_us = run.start_tick ? Int() : run.start_us;
+    if (!run.start_tick) {
+        task.start_us = run.start_us;
+    }
     task.start_tick = mindspore::start_tick(run, thread);
     task.end_tick = run.end_tick ? *run.end_tick : task.start_tick + *task.run_us * ticks_per_us;
     return task;
 }
 
-// Entries are parsed in parallel and joined in order.
-void read_text(const Capture& capture, const SliceRun& slices, const TaskReader::Take& take) {
-    struct Entry {
-        Place place;
-        std::optional<mindspore::AicpuNode> node;
-        std::optional<AicpuThread> thread;
-        Text name = Text::null;
-    };
-    const auto parse = [&](const LineBatch& lines, std::size_t i, std::vector<Entry>& entries) {
-        Entry& entry = entries.emplace_back(lines.place(i));
-        if (lines[i].starts_with("Thread")) {
-            entry.thread = mindspore::parse_aicpu_thread(lines[i]);
-        } else {
-            entry.node = mindspore::parse_aicpu_node(lines[i]);
-        }
-        if (entry.node) {
-            entry.name = entry.node->name.empty() ? Text::null : capture.intern(entry.node->name);
-        }
-        if (!entry.thread && !entry.node) {
-            capture.error(entry.place, "the entry is not a whole Node or Thread entry");
-        }
-    };
-    Entry previous;
-    std::string path;
-    const auto report_lone_node = [&] {
-        if (previous.node) {
-            capture.error(previous.place, "the Node entry has no Thread entry after it");
-        }
-    };
+// The tasks of one batch on their way to its sink.
+struct Slot {
     std::vector<Task> tasks;
-    mindspore::read_items<Entry>(
-        capture, slices, Lines{.end_at_nul = true}, parse, [&](const std::vector<Entry>& entries) {
-            tasks.clear();
-            for (const Entry& entry : entries) {
-                if (!entry.thread) {
-                    report_lone_node();
-                } else if (previous.node) {
-                    tasks.push_back(from_run(previous.name, previous.node->run, *entry.thread));
-                } else {
-                    tasks.push_back(from_thread(*entry.thread));
-                }
-                previous = entry;
+    std::shared_ptr<Sink> sink;
+
+    void prepare(const MakeSink& make_sink) {
+        sink = sink ? sink : make_sink();
+        sink->prepare(tasks);
+    }
+    // Returns whether there were any.
+    bool commit() {
+        sink->commit();
+        const bool had_tasks = !tasks.empty();
+        tasks.clear();
+        return had_tasks;
+    }
+};
+
+// Calls parse(batch, index, tasks) for each line, row or record. Like the readers below, it returns
+// whether there were any tasks.
+template <class Format, class Parse>
+bool read_each(const Capture& capture, const Source& source, const Format& format, Parse parse,
+               const MakeSink& make_sink) {
+    bool found = false;
+    capture.read(
+        source, format, Slot(),
+        [&](Slot& slot, const auto& batch) {
+            for (std::size_t i = 0; i < batch.size(); ++i) {
+                parse(batch, i, slot.tasks);
             }
-            // A batch's path lasts no longer than the batch.
-            path = previous.node ? std::string(previous.place.path) : "";
-            previous.place.path = path.c_str();
-            take(tasks);
-        });
-    report_lone_node();
+            slot.prepare(make_sink);
+        },
+        [&](Slot& slot, const auto& /*batch*/) { found |= slot.commit(); });
+    return found;
+}
+
+// Joins each Thread entry to the Node entry just before it.
+class EntryJoiner {
+public:
+    explicit EntryJoiner(const Capture& capture) : capture_(&capture) {}
+
+    void add(const LineBatch& lines, std::size_t i, std::vector<Task>& tasks) {
+        if (is_thread(lines[i])) {
+            if (const auto thread = mindspore::parse_aicpu_thread(lines[i])) {
+                std::exchange(has_node_, false) ? add_run(tasks, name_, node_.run, *thread)
+                                                : add_unnamed(tasks, *thread);
+                return;
+            }
+        }
+        finish();
+        has_node_ = mindspore::parse_aicpu_node(lines[i], node_);
+        if (has_node_) {
+            name_ = capture_->intern(node_.name);
+            place_ = lines.place(i);
+        } else {
+            capture_->error(lines.place(i), "the entry is not a whole Node or Thread entry");
+        }
+    }
+
+    void finish() {
+        if (std::exchange(has_node_, false)) {
+            capture_->error(place_, "the Node entry has no Thread entry after it");
+        }
+    }
+
+    static bool is_thread(std::string_view entry) { return entry.starts_with("Thread"); }
+
+private:
+    const Capture* capture_;
+    bool has_node_ = false; // one that awaits its Thread entry
+    mindspore::AicpuNode node_;
+    Text name_ = Text::null; // outlasts the batch, unlike the node's
+    Place place_;
+};
+
+// A batch is joined by itself, but for a leading Thread entry: its Node is in the batch before.
+bool read_text(const Capture& capture, const SliceRun& slices, const MakeSink& make_sink) {
+    struct Joined : Slot {
+        EntryJoiner joiner;
+    };
+    Joined seam{{}, EntryJoiner(capture)};
+    bool found = false;
+    const auto parse = [&](Joined& joined, const LineBatch& lines) {
+        joined.joiner = EntryJoiner(capture);
+        for (std::size_t i = EntryJoiner::is_thread(lines[0]) ? 1 : 0; i < lines.size(); ++i) {
+            joined.joiner.add(lines, i, joined.tasks);
+        }
+        joined.prepare(make_sink);
+    };
+    const auto commit = [&](Joined& joined, const LineBatch& lines) {
+        if (EntryJoiner::is_thread(lines[0])) {
+            seam.joiner.add(lines, 0, seam.tasks);
+            seam.prepare(make_sink);
+            found |= seam.commit();
+        }
+        seam.joiner.finish();
+        seam.joiner = joined.joiner;
+        found |= joined.commit();
+    };
+    capture.read(slices, Lines{.end_at_nul = true}, Joined(seam), parse, commit);
+    seam.joiner.finish();
+    return found;
 }
 
 // A stored row: durations in nanoseconds, the run in hundredths of a microsecond.
@@ -115,15 +171,14 @@ void add_stored(const Capture& capture, const StoredRow& row, Place place,
     tasks.push_back(task);
 }
 
-void read_stored_text(const Capture& capture, const File& file, const TaskReader::Take& take) {
+bool read_stored_text(const Capture& capture, const File& file, const MakeSink& make_sink) {
     const bool has_execution = capture.peek(file, 512).find("execution_time") != std::string::npos;
     const auto parse = [&](const LineBatch& lines, std::size_t i, std::vector<Task>& tasks) {
         std::string_view line = lines[i];
-        mindspore::Scanner serial(line);
-        if (line.starts_with("AI CPU Total") ||
-            (!serial.at_digit() && lines.place(i).position <= 4)) {
+        if (line.starts_with("AI CPU Total") || mindspore::is_heading(lines, i)) {
             return;
         }
+        mindspore::Scanner serial(line);
         serial.number();
         line = lines.is_open(i) ? "" : serial.blanks().rest();
         const auto last = [&](int scale) {
@@ -138,10 +193,10 @@ void read_stored_text(const Capture& capture, const File& file, const TaskReader
         row.name = line;
         add_stored(capture, row, lines.place(i), tasks);
     };
-    mindspore::read_items<Task>(capture, file, Lines{}, parse, take);
+    return read_each(capture, file, Lines{}, parse, make_sink);
 }
 
-void read_stored_csv(const Capture& capture, const File& file, const TaskReader::Take& take) {
+bool read_stored_csv(const Capture& capture, const File& file, const MakeSink& make_sink) {
     const Csv format{csv::string("op_type|kernel_type"),
                      csv::millis("total_time"),
                      csv::millis("dispatch_time"),
@@ -152,21 +207,16 @@ void read_stored_csv(const Capture& capture, const File& file, const TaskReader:
         const auto [name, total, dispatch, execution, start, end] = rows[i];
         add_stored(capture, {name, total, dispatch, execution, start, end}, rows.place(i), tasks);
     };
-    mindspore::read_items<Task>(capture, file, format, parse, take);
+    return read_each(capture, file, format, parse, make_sink);
 }
 
-} // namespace
-
-const mindspore::Framework& TaskReader::framework(const Capture& capture) {
-    return framework_ ? *framework_ : framework_.emplace(capture);
-}
-
-void TaskReader::read_binary(const Capture& capture, const SliceRun& run, std::size_t record_size,
-                             const Take& take) {
-    const mindspore::Framework& names = framework(capture);
+bool read_binary(const Capture& capture, const SliceRun& slices,
+                 const mindspore::MarkedRecords& format, const mindspore::Framework& names,
+                 const MakeSink& make_sink) {
+    const std::size_t record_size = format.size;
     const auto parse = [&](const RecordBatch& records, std::size_t i, std::vector<Task>& tasks) {
         if (!mindspore::has_magic(capture, records, i) ||
-            (record_size == mindspore::aicpu_mixed_record_size &&
+            (record_size == mindspore::aicpu_mixed_records.size &&
              !mindspore::is_kind(records[i], mindspore::AicpuKind::task))) {
             return;
         }
@@ -177,41 +227,48 @@ void TaskReader::read_binary(const Capture& capture, const SliceRun& run, std::s
             return;
         }
         const mindspore::Task* named = names.find(record->stream, record->task);
-        Task& task = tasks.emplace_back(
-            from_run(named == nullptr ? Text::null : named->name, record->run, record->thread));
+        Task& task = add_run(tasks, named == nullptr ? Text::null : named->name, record->run,
+                             record->thread);
         task.stream = record->stream;
         task.id = record->task;
     };
-    mindspore::read_items<Task>(capture, run, Records{record_size}, parse, take);
+    bool found = false;
+    for (const SliceRun& run : mindspore::realigned(capture, {slices}, format)) {
+        found |= read_each(capture, run, format, parse, make_sink);
+    }
+    return found;
 }
 
-void TaskReader::read(const Capture& capture, const Take& take) {
+// A later record's magic number and tag tell a binary file whose start is damaged.
+bool is_binary(const Capture& capture, const SliceRun& run) {
+    const std::string head = capture.peek(run, 1 << 16);
+    return head.starts_with(mindspore::record_magic) ||
+           head.find(std::string_view("\x5A\x5A\x3C\0", 4)) != std::string::npos;
+}
+
+} // namespace
+
+void read_tasks(const Capture& capture, const mindspore::Framework& framework,
+                const MakeSink& make_sink, File& source) {
     bool found = false;
-    const Take noting = [&](std::span<const Task> tasks) {
-        found |= !tasks.empty();
-        take(tasks);
-    };
     for (const SliceRun& run : mindspore::slices(capture, mindspore::aicpu_task_files)) {
-        source_ = run.front();
-        // A later record's magic number and tag tell a binary file whose start is damaged.
-        const std::string head = capture.peek(run, 1 << 16);
-        const bool is_binary =
-            head.starts_with(mindspore::record_magic) ||
-            (head.find(std::string_view("\x5A\x5A\x3C\0", 4)) != std::string::npos);
-        is_binary ? read_binary(capture, run, mindspore::aicpu_record_size, noting)
-                  : read_text(capture, run, noting);
+        source = run.front();
+        found |= is_binary(capture, run)
+                     ? read_binary(capture, run, mindspore::aicpu_records, framework, make_sink)
+                     : read_text(capture, run, make_sink);
     }
     if (!found) {
         for (const SliceRun& run : mindspore::slices(capture, mindspore::aicpu_mixed_files)) {
-            source_ = run.front();
-            read_binary(capture, run, mindspore::aicpu_mixed_record_size, noting);
+            source = run.front();
+            found |=
+                read_binary(capture, run, mindspore::aicpu_mixed_records, framework, make_sink);
         }
     }
-    for (const std::string_view pattern : {stored_text_file, stored_csv_file}) {
+    for (const auto& [pattern, read] :
+         {std::pair{stored_text_file, &read_stored_text}, {stored_csv_file, &read_stored_csv}}) {
         if (const auto file = found ? std::nullopt : mindspore::pick(capture, {pattern})) {
-            source_ = *file;
-            (pattern == stored_text_file ? read_stored_text : read_stored_csv)(capture, *file,
-                                                                               noting);
+            source = *file;
+            found = read(capture, *file, make_sink);
         }
     }
 }

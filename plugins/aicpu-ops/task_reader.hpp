@@ -3,8 +3,7 @@
 
 #include <mindspore/aicpu.hpp>
 #include <mindspore/framework.hpp>
-
-#include <functional>
+#include <mindspore/sink.hpp>
 
 namespace aicpu {
 
@@ -27,25 +26,12 @@ struct Task {
     msprof::Int start_us = std::nullopt; // only where the file gives the run no ticks
 };
 
-class TaskReader {
-public:
-    using Take = std::function<void(std::span<const Task>)>;
+using Sink = mindspore::Sink<Task>;
+using MakeSink = mindspore::MakeSink<Task>;
 
-    // Passes the tasks of the rawest file that has any to `take`, in file order.
-    void read(const msprof::Capture& capture, const Take& take);
-
-    // Read on first use.
-    const mindspore::Framework& framework(const msprof::Capture& capture);
-
-    // The file that `read` took them from.
-    const msprof::File& source() const { return source_; }
-
-private:
-    void read_binary(const msprof::Capture& capture, const mindspore::SliceRun& run,
-                     std::size_t record_size, const Take& take);
-
-    std::optional<mindspore::Framework> framework_;
-    msprof::File source_;
-};
+// Passes the tasks of the rawest file that has any to sinks. `source` is set to each file before
+// it is read.
+void read_tasks(const msprof::Capture& capture, const mindspore::Framework& framework,
+                const MakeSink& make_sink, msprof::File& source);
 
 } // namespace aicpu

@@ -3,8 +3,6 @@
 #include <mindspore/output.hpp>
 #include <mindspore/task_files.hpp>
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
-
 #include <queue>
 
 namespace hwts {
@@ -13,6 +11,17 @@ namespace {
 using mindspore::Output;
 using msprof::Capture;
 using msprof::Text;
+
+// All of one size, which is quicker to copy.
+constexpr std::size_t label_width = 15;
+constexpr auto padded_labels = [] {
+    std::array<std::array<char, label_width>, type_labels.size()> padded{};
+    for (std::size_t type = 0; type < padded.size(); ++type) {
+        padded[type].fill(' ');
+        std::ranges::copy(type_labels[type], padded[type].begin());
+    }
+    return padded;
+}();
 
 class RecordLines final : public Sink<Record> {
 public:
@@ -32,7 +41,7 @@ public:
 
 private:
     void add(const Record& record) {
-        output_.padded<14>(type_labels[record.type])
+        output_.add(std::string_view(padded_labels[record.type].data(), label_width))
             .padded<4>(record.sequence)
             .padded<8>(record.core)
             .padded<9>(record.block);
@@ -57,7 +66,9 @@ private:
 class MeanTimes {
 public:
     void add(Text name, std::uint32_t stream, double duration_ms) {
-        places_.resize(std::max(places_.size(), index_of(name) + 1));
+        if (index_of(name) >= places_.size()) {
+            places_.resize(2 * index_of(name));
+        }
         std::size_t& place = places_[index_of(name)];
         if (place == 0) {
             rows_.push_back({name, stream});
@@ -100,12 +111,53 @@ private:
     std::vector<std::size_t> places_; // by name
 };
 
-// What the first pass over the executions learns.
-struct Survey {
-    MeanTimes means;
-    std::uint64_t latest_start = 0;
-    // No execution starts longer than this before one that ended earlier.
-    std::uint64_t most_lag = 0;
+constexpr std::uint64_t duration_of(const Execution& execution) {
+    return execution.end - execution.start;
+}
+
+// What the first pass over the named executions learns. They come in order of their ends, and the
+// timeline lists them by their starts.
+class Survey {
+public:
+    const MeanTimes& means() const { return means_; }
+
+    void add(const Execution& execution, Text name, double ticks_per_ms) {
+        const std::uint64_t duration = duration_of(execution);
+        means_.add(name, execution.stream, static_cast<double>(duration) / ticks_per_ms);
+        latest_end_ = std::max(latest_end_, execution.end);
+        disorder_ = std::max(disorder_, latest_end_ - execution.end);
+        if (duration > ordinary_) {
+            long_ones_.push_back(execution);
+            if (long_ones_.size() == 2 * most_long_ones) {
+                keep_longest();
+            }
+        }
+    }
+
+    // The few longest are kept whole, since waiting for them would hold back all that they overlap.
+    std::span<const Execution> long_ones() const { return long_ones_; }
+    std::uint64_t longest_ordinary() const { return ordinary_; }
+
+    // No other execution starts longer than this before one that came earlier.
+    std::uint64_t most_lag() const { return ordinary_ + disorder_; }
+
+private:
+    static constexpr std::size_t most_long_ones = 4096;
+
+    void keep_longest() {
+        std::vector<std::uint64_t> durations;
+        std::ranges::transform(long_ones_, std::back_inserter(durations), duration_of);
+        std::ranges::nth_element(durations, durations.begin() + most_long_ones);
+        ordinary_ = durations[most_long_ones];
+        std::erase_if(long_ones_,
+                      [&](const Execution& one) { return duration_of(one) <= ordinary_; });
+    }
+
+    MeanTimes means_;
+    std::vector<Execution> long_ones_;
+    std::uint64_t ordinary_ = 0;
+    std::uint64_t latest_end_ = 0;
+    std::uint64_t disorder_ = 0;
 };
 
 class Surveyor final : public Sink<Execution> {
@@ -113,18 +165,13 @@ public:
     Surveyor(Survey& survey, const Operators& operators, double ticks_per_ms)
         : survey_(survey), operators_(operators), ticks_per_ms_(ticks_per_ms) {}
 
-    void prepare(std::span<const Execution> executions) override {
-        named_.clear();
-        std::ranges::copy_if(executions, std::back_inserter(named_),
-                             [](const Execution& execution) { return execution.op != unnamed; });
-    }
+    void prepare(std::span<const Execution> executions) override { executions_ = executions; }
 
     void commit() override {
-        for (const Execution& execution : named_) {
-            survey_.means.add(operators_[execution.op].name, execution.stream,
-                              static_cast<double>(execution.end - execution.start) / ticks_per_ms_);
-            survey_.latest_start = std::max(survey_.latest_start, execution.start);
-            survey_.most_lag = std::max(survey_.most_lag, survey_.latest_start - execution.start);
+        for (const Execution& execution : executions_) {
+            if (execution.op != unnamed) {
+                survey_.add(execution, operators_[execution.op].name, ticks_per_ms_);
+            }
         }
     }
 
@@ -132,7 +179,7 @@ private:
     Survey& survey_;
     const Operators& operators_;
     double ticks_per_ms_;
-    std::vector<Execution> named_;
+    std::span<const Execution> executions_;
 };
 
 // One batch's lines of the timeline, in the file's order: by start, then by operator.
@@ -162,6 +209,14 @@ public:
         : capture_(capture), name_(mindspore::export_name(capture, mindspore::timeline_file)),
           most_lag_(most_lag) {
         capture.write(name_, "op_name, stream_id, start_time(ms), duration(ms)\n");
+    }
+
+    // Lines that may belong anywhere. Among equals they come last, as they ended.
+    void add_ahead(const std::shared_ptr<SortedLines>& batch) {
+        batch->number = SIZE_MAX;
+        if (!batch->lines.empty()) {
+            waiting_.push(batch);
+        }
     }
 
     // Takes the batch and leaves a spent one in its place.
@@ -236,50 +291,92 @@ private:
     Output gathered_;
 };
 
-// What a timeline line needs of its operator.
-struct Label {
-    std::string_view name;
-    std::uint32_t place;
+class LineFormat {
+public:
+    LineFormat(const Capture& capture, const Operators& operators, const MeanTimes& means,
+               double ticks_per_ms)
+        : ticks_per_ms_(ticks_per_ms) {
+        for (OperatorId id = 0; id < operators.size(); ++id) {
+            const Text name = operators[id].name;
+            labels_.push_back({capture.text(name), static_cast<std::uint32_t>(means.place(name))});
+        }
+    }
+
+    // Formats the named executions that last no more than `longest` ticks.
+    void fill(SortedLines& batch, std::span<const Execution> executions,
+              std::uint64_t longest) const {
+        batch.lines.clear();
+        batch.output.clear();
+        for (std::uint32_t index = 0; const Execution& execution : executions) {
+            if (execution.op != unnamed && duration_of(execution) <= longest) {
+                batch.lines.push_back({execution.start, labels_[execution.op].place, index});
+            }
+            ++index;
+        }
+        sort_nearly_sorted(batch.lines);
+        for (SortedLines::Line& line : batch.lines) {
+            add_line(batch.output, executions[line.position]);
+            line.position = static_cast<std::uint32_t>(batch.output.size());
+        }
+    }
+
+private:
+    struct Label {
+        std::string_view name;
+        std::uint32_t place;
+    };
+
+    // A line is out of place by as many as its task overlaps: mostly few enough to insert it.
+    static void sort_nearly_sorted(std::vector<SortedLines::Line>& lines) {
+        std::size_t moves = 0;
+        for (std::size_t i = 1; i < lines.size(); ++i) {
+            const SortedLines::Line line = lines[i];
+            std::size_t at = i;
+            for (; at > 0 && line < lines[at - 1]; --at) {
+                lines[at] = lines[at - 1];
+            }
+            lines[at] = line;
+            moves += i - at;
+            if (moves > 16 * lines.size()) {
+                std::ranges::sort(lines, std::less());
+                return;
+            }
+        }
+    }
+
+    void add_line(Output& output, const Execution& execution) const {
+        const auto add = [&](auto in_ms) {
+            output.add(labels_[execution.op].name, ',', execution.stream, ',',
+                       in_ms(execution.start), ',', in_ms(duration_of(execution)), '\n');
+        };
+        if (ticks_per_ms_ == 1e5) {
+            add([](std::uint64_t ticks) {
+                return mindspore::Scaled{static_cast<std::int64_t>(ticks), 5};
+            });
+        } else {
+            add([&](std::uint64_t ticks) { return static_cast<double>(ticks) / ticks_per_ms_; });
+        }
+    }
+
+    std::vector<Label> labels_; // by operator
+    double ticks_per_ms_;
 };
 
 class TimelineLines final : public Sink<Execution> {
 public:
-    TimelineLines(TimelineFile& file, const std::vector<Label>& labels, double ticks_per_ms)
-        : file_(file), labels_(labels), ticks_per_ms_(ticks_per_ms) {}
+    TimelineLines(TimelineFile& file, const LineFormat& format, std::uint64_t longest)
+        : file_(file), format_(format), longest_(longest) {}
 
     void prepare(std::span<const Execution> executions) override {
-        auto& lines = batch_->lines;
-        Output& output = batch_->output;
-        lines.clear();
-        output.clear();
-        for (std::uint32_t index = 0; index < executions.size(); ++index) {
-            if (executions[index].op != unnamed) {
-                lines.push_back(
-                    {executions[index].start, labels_[executions[index].op].place, index});
-            }
-        }
-        boost::sort::pdqsort(lines.begin(), lines.end());
-        for (SortedLines::Line& line : lines) {
-            const Execution& execution = executions[line.position];
-            output.add(labels_[execution.op].name, ',', execution.stream, ',');
-            add_ms(output, execution.start).add(',');
-            add_ms(output, execution.end - execution.start).add('\n');
-            line.position = static_cast<std::uint32_t>(output.size());
-        }
+        format_.fill(*batch_, executions, longest_);
     }
 
     void commit() override { file_.add(batch_); }
 
 private:
-    Output& add_ms(Output& output, std::uint64_t ticks) const {
-        return ticks_per_ms_ == 1e5
-                   ? output.add(mindspore::Scaled{static_cast<std::int64_t>(ticks), 5})
-                   : output.add(static_cast<double>(ticks) / ticks_per_ms_);
-    }
-
     TimelineFile& file_;
-    const std::vector<Label>& labels_;
-    double ticks_per_ms_;
+    const LineFormat& format_;
+    std::uint64_t longest_;
     std::shared_ptr<SortedLines> batch_ = std::make_shared<SortedLines>();
 };
 
@@ -306,17 +403,15 @@ void export_executions(const Capture& capture, const TaskLog& log, const Operato
     Survey survey;
     log.read_executions(
         [&] { return std::make_shared<Surveyor>(survey, operators, ticks_per_ms); });
-    survey.means.write(capture);
+    survey.means().write(capture);
 
-    std::vector<Label> labels;
-    for (OperatorId id = 0; id < operators.size(); ++id) {
-        const Text name = operators[id].name;
-        labels.push_back(
-            {capture.text(name), static_cast<std::uint32_t>(survey.means.place(name))});
-    }
-    TimelineFile file(capture, survey.most_lag);
+    const LineFormat format(capture, operators, survey.means(), ticks_per_ms);
+    TimelineFile file(capture, survey.most_lag());
+    const auto long_lines = std::make_shared<SortedLines>();
+    format.fill(*long_lines, survey.long_ones(), tick_limit);
+    file.add_ahead(long_lines);
     log.read_executions(
-        [&] { return std::make_shared<TimelineLines>(file, labels, ticks_per_ms); });
+        [&] { return std::make_shared<TimelineLines>(file, format, survey.longest_ordinary()); });
     file.write_before(tick_limit);
 }
 

@@ -24,20 +24,28 @@ Operator describe(const msprof::Context& context, Text name, Text type) {
     return {.name = name,
             .type = communicates ? context.intern(msprof::communication_type(context.text(type)))
                                  : type,
-            .kind = communicates ? msprof::kind::communication : msprof::kind::compute,
-            .sets_minimum_tick = !context.text(name).starts_with("assign")};
+            .kind = communicates ? msprof::kind::communication : msprof::kind::compute};
 }
 
-Operators::Operators(const msprof::Capture& capture) : framework_(capture) {
+Operators::Operators(const msprof::Capture& capture) : context_(capture), framework_(capture) {
     const Text cpu = capture.intern("cpu");
     std::vector<OperatorId> by_name;
+    boost::unordered_flat_map<Text, Operator> by_type;
+    operators_.reserve(1 + framework_.tasks().size());
+    by_task_.reserve(framework_.tasks().size());
     for (const Task& task : framework_.tasks()) {
-        by_name.resize(std::max(by_name.size(), index_of(task.name) + 1));
+        if (index_of(task.name) >= by_name.size()) {
+            by_name.resize(2 * index_of(task.name));
+        }
         OperatorId& id = by_name[index_of(task.name)];
         if (id == unnamed) {
+            const auto [of_type, is_new] = by_type.try_emplace(task.type);
+            if (is_new) {
+                of_type->second = describe(capture, Text::null, task.type);
+            }
             id = static_cast<OperatorId>(operators_.size());
-            operators_.push_back(describe(capture, task.name, task.type));
-            operators_.back().core = task.on_cpu ? cpu : Text::null;
+            operators_.push_back({task.name, of_type->second.type, of_type->second.kind,
+                                  task.on_cpu ? cpu : Text::null});
         }
         by_task_.push_back(id);
     }
@@ -84,7 +92,8 @@ void Operators::join_shared_ids(const msprof::Capture& capture) {
 
 void Operators::read_graph_changes(const msprof::Capture& capture) {
     using mindspore::TrackMark;
-    for (const auto& run : mindspore::slices(capture, mindspore::track_files)) {
+    const auto runs = mindspore::slices(capture, mindspore::track_files);
+    for (const auto& run : mindspore::realigned(capture, runs, mindspore::track_records)) {
         capture.read(run, mindspore::track_records, [&](const msprof::RecordBatch& records) {
             for (std::size_t i = 0; i < records.size(); ++i) {
                 const auto mark = mindspore::decode_track_mark(records[i]);

@@ -10,7 +10,6 @@ struct Operator {
     msprof::Text type = msprof::Text::null;
     msprof::Text kind = msprof::kind::other;
     msprof::Text core = msprof::Text::null;
-    bool sets_minimum_tick = false;
     bool is_ambiguous = false; // it stands for several, which share a task id
 };
 
@@ -35,6 +34,11 @@ public:
         return found == nullptr ? unnamed : by_task_[found - framework_.tasks().data()];
     }
 
+    // MindSpore's timeline begins with the first such operator.
+    bool sets_minimum_tick(OperatorId id) const {
+        return id != unnamed && !context_.text(operators_[id].name).starts_with("assign");
+    }
+
     // Of those an ambiguous operator stands for, the one whose graph was running at `tick`. The
     // ambiguous one itself if that does not settle it.
     OperatorId settle(OperatorId ambiguous, std::uint64_t tick) const;
@@ -52,6 +56,7 @@ private:
     void join_shared_ids(const msprof::Capture& capture);
     void read_graph_changes(const msprof::Capture& capture);
 
+    msprof::Context context_;
     mindspore::Framework framework_;
     std::vector<Operator> operators_{Operator()};
     std::vector<OperatorId> by_task_;

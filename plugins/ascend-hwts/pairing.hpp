@@ -49,7 +49,7 @@ public:
                 continue;
             }
             Task& task = find(record.stream, record.task);
-            if (record.tick < minimum && (*operators_)[task.op].sets_minimum_tick) [[unlikely]] {
+            if (record.tick < minimum && operators_->sets_minimum_tick(task.op)) [[unlikely]] {
                 minimum = record.tick;
             }
             const std::uint64_t start =

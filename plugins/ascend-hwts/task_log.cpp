@@ -1,5 +1,6 @@
 #include "task_log.hpp"
 
+#include <mindspore/lines.hpp>
 #include <mindspore/task_files.hpp>
 
 namespace hwts {
@@ -26,11 +27,12 @@ struct Decoded {
     }
 
     void decode(const LineBatch& lines) {
-        for (headings = 0; headings < lines.size() && is_heading(lines, headings); ++headings) {
+        for (headings = 0; headings < lines.size() && mindspore::is_heading(lines, headings);
+             ++headings) {
         }
         records.resize(lines.size() - headings);
         for (std::size_t i = 0; i < records.size(); ++i) {
-            records[i] = parse_record(lines[headings + i]);
+            records[i] = parse_record(lines[headings + i], lines.is_open(headings + i));
         }
     }
 
@@ -42,38 +44,7 @@ struct Decoded {
             }
         }
     }
-
-    static bool is_heading(const LineBatch& lines, std::size_t index) {
-        const auto begins = [&](std::string_view label) { return lines[index].starts_with(label); };
-        return lines.place(index).position <= 6 && !lines.is_open(index) &&
-               std::ranges::none_of(type_labels, begins);
-    }
 };
-
-// A slice that was cut within a record would shift all later ones. Where the next slice plainly
-// begins with a record, it begins a new run.
-std::vector<SliceRun> realigned(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {
-    const auto begins_with_record = [&](const msprof::File& slice) {
-        const std::string head = capture.peek(slice, record_size);
-        return head.size() == record_size &&
-               msprof::load<std::uint16_t>(head.data(), 2) == record_magic &&
-               head.find_first_not_of('\0', 20) == std::string::npos;
-    };
-    std::vector<SliceRun> result;
-    for (const SliceRun& run : runs) {
-        result.emplace_back();
-        std::uint64_t bytes = 0;
-        for (const msprof::File& slice : run) {
-            if (bytes % record_size != 0 && begins_with_record(slice)) {
-                result.emplace_back();
-                bytes = 0;
-            }
-            result.back().push_back(slice);
-            bytes += slice.path.ends_with(".gz") ? 0 : slice.size;
-        }
-    }
-    return result;
-}
 
 // One pass that turns records into executions. A batch with nothing amiss is paired in parallel;
 // any other is gone through again in order.
@@ -218,7 +189,8 @@ private:
 
 TaskLog::TaskLog(const msprof::Capture& capture, const Operators& operators)
     : capture_(capture), operators_(operators),
-      runs_(realigned(capture, mindspore::slices(capture, mindspore::task_log_files))) {
+      runs_(mindspore::realigned(capture, mindspore::slices(capture, mindspore::task_log_files),
+                                 log_records)) {
     const auto text = mindspore::pick(capture, {mindspore::task_log_text_file});
     if (text && !mindspore::has_bytes(capture, runs_)) {
         runs_ = {{*text}};
@@ -229,7 +201,7 @@ TaskLog::TaskLog(const msprof::Capture& capture, const Operators& operators)
 LogCounts TaskLog::read_executions(const MakeSink<Execution>& make_sink) const {
     Pass pass(capture_, operators_, make_sink);
     for (const SliceRun& run : runs_) {
-        is_text_ ? pass.read(run, msprof::Lines{}) : pass.read(run, msprof::Records{record_size});
+        is_text_ ? pass.read(run, msprof::Lines{}) : pass.read(run, log_records);
     }
     return pass.counts();
 }
@@ -257,7 +229,7 @@ void TaskLog::read_records(const MakeSink<Record>& make_sink) const {
     };
     for (const SliceRun& run : runs_) {
         is_text_ ? capture_.read(run, msprof::Lines{}, Slot(), parse, commit)
-                 : capture_.read(run, msprof::Records{record_size}, Slot(), parse, commit);
+                 : capture_.read(run, log_records, Slot(), parse, commit);
     }
 }
 

@@ -3,22 +3,12 @@
 
 #include "pairing.hpp"
 
-#include <functional>
+#include <mindspore/sink.hpp>
 
 namespace hwts {
 
-// Receives a log's items in batches. Each thread has one of its own.
-template <class Item> class Sink {
-public:
-    virtual ~Sink() = default;
-
-    // Called in parallel with other sinks'. The items last until it returns.
-    virtual void prepare(std::span<const Item> items) = 0;
-    // Follows each `prepare`, one at a time and in log order.
-    virtual void commit() = 0;
-};
-
-template <class Item> using MakeSink = std::function<std::shared_ptr<Sink<Item>>()>;
+using mindspore::MakeSink;
+using mindspore::Sink;
 
 struct LogCounts : PairCounts {
     std::int64_t records = 0; // the valid ones

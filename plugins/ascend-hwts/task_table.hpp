@@ -49,9 +49,11 @@ private:
     static constexpr std::size_t roomy_size = 1 << 15;
 
     std::size_t place_of(std::uint64_t key) const {
-        std::size_t place = key * 0x9E3779B97F4A7C15 >> shift_; // spreads consecutive ids evenly
+        // A stream's tasks run in order of their ids, so 32 in a row are kept next to each other.
+        const std::size_t mask = UINT64_MAX >> shift_;
+        std::size_t place = (((key >> 5) * 0x9E3779B97F4A7C15 >> shift_) + (key & 31)) & mask;
         while (places_[place].key != key && places_[place].chunk != 0) [[unlikely]] {
-            place = (place + 1) & (UINT64_MAX >> shift_);
+            place = (place + 33) & mask;
         }
         return place;
     }

@@ -1,5 +1,6 @@
 // Operators that MindSpore ran on the host: their events and their stored totals, in milliseconds.
 #include <mindspore/clock.hpp>
+#include <mindspore/lanes.hpp>
 #include <mindspore/layout.hpp>
 #include <mindspore/operator_events.hpp>
 #include <mindspore/stored_totals.hpp>
@@ -68,26 +69,26 @@ void read_types(const Capture& capture, const File& file, Text host) {
     });
 }
 
-// Calls add(rows, execution) for each execution in the file.
+// Calls add(rows, execution) for each execution in the file. Each thread has its own copy of `add`.
 template <class Declared, class Add>
-void read_events(const Capture& capture, const File& file, const Declared& table, Add add) {
+void read_events(const Capture& capture, const File& file, const Declared& table, const Add& add) {
     struct Parsed {
         decltype(Rows(capture, table)) rows;
+        Add add;
         bool whole = true;
     };
     std::int64_t count = 0;
     bool whole = true;
     const auto parse = [&](Parsed& parsed, const LineBatch& lines) {
-        parsed.whole = mindspore::parse_executions(
-            capture, lines, milliseconds,
-            [&, own = add](const auto& run) mutable { own(parsed.rows, run); });
+        parsed.whole = mindspore::parse_executions<milliseconds>(
+            capture, lines, [&](const auto& run) { parsed.add(parsed.rows, run); });
     };
     const auto commit = [&](Parsed& parsed, const LineBatch& /*lines*/) {
         count += static_cast<std::int64_t>(parsed.rows.size());
         whole &= parsed.whole;
         parsed.rows.flush();
     };
-    if (capture.read(file, Lines{}, Parsed{Rows(capture, table)}, parse, commit) && whole) {
+    if (capture.read(file, Lines{}, Parsed{Rows(capture, table), add}, parse, commit) && whole) {
         mindspore::matches_stored_count(capture, file, count, type_file, type_count);
     }
 }
@@ -97,22 +98,31 @@ void read_events(const Capture& capture, const File& file, Text host) {
     if (capture.backend() != "cpu" && (!clock.is_tied_to_host() || clock.is_foreign())) {
         capture.note(file, "nothing ties the host's clock to the device's, so host operators are "
                            "counted but have no place on the timeline");
-        read_events(capture, file, tables::operator_runs, [&](auto& rows, const auto& run) {
-            rows.add(run.name, run.type, host, run.duration_ns);
-        });
+        struct AddRun {
+            Text side;
+
+            void operator()(RowsOf<tables::operator_runs>& rows,
+                            const mindspore::Execution& run) const {
+                rows.add(run.name, run.type, side, run.duration_ns);
+            }
+        };
+        read_events(capture, file, tables::operator_runs, AddRun{host});
         return;
     }
+    struct AddSpan {
+        mindspore::Clock clock;
+        mindspore::Lanes threads;
+        Text only_lane;
+
+        void operator()(RowsOf<spans>& rows, const mindspore::Execution& run) {
+            rows.add(run.name, run.type, kind::host,
+                     run.thread < 0 ? only_lane : threads[run.thread],
+                     clock.from_host(run.start_ns), run.duration_ns);
+        }
+    };
     read_events(
         capture, file, spans,
-        [&, thread = std::string_view(), lane = Text::null](auto& rows, const auto& run) mutable {
-            if (lane == Text::null || run.thread != thread) {
-                thread = run.thread;
-                lane = capture.intern(thread.empty() ? "CPU operators"
-                                                     : "thread " + std::string(thread));
-            }
-            rows.add(run.name, run.type, kind::host, lane, clock.from_host(run.start_ns),
-                     run.duration_ns);
-        });
+        AddSpan{clock, mindspore::Lanes(capture, "thread "), capture.intern("CPU operators")});
 }
 
 struct CpuOps {

@@ -6,6 +6,7 @@
 #include "launchers.hpp"
 
 #include <mindspore/kernels.hpp>
+#include <mindspore/lanes.hpp>
 #include <mindspore/layout.hpp>
 #include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
@@ -30,7 +31,7 @@ enum SpanColumn : std::uint8_t { type_column = 1, start_column = 4, operator_col
 // what follows from the name and stream is worked out once for each run of them.
 class KernelParser {
 public:
-    explicit KernelParser(const Context& context) : context_(context) {}
+    explicit KernelParser(const Context& context) : context_(context), lanes_(context) {}
 
     bool parse(std::string_view line, RowsOf<spans>& rows) {
         if (prefix_.empty() || !line.starts_with(prefix_)) [[unlikely]] {
@@ -38,13 +39,14 @@ public:
                 return false;
             }
         }
-        mindspore::Fields fields(trim(line.substr(prefix_.size())), ';');
-        const Int start = fields.next_integer();
-        const Int duration = fields.next_decimal(microseconds);
-        if (!fields.at_end() || !mindspore::is_plausible(start, duration)) {
+        mindspore::Scanner fields(line.substr(prefix_.size()));
+        const std::int64_t start = fields.number(mindspore::latest_start_ns);
+        fields.expect(";");
+        const std::int64_t duration = fields.decimal(microseconds, mindspore::longest_duration_ns);
+        if (!fields.finished()) {
             return false;
         }
-        rows.add(name_, type_, kind_, lane_, *start, *duration, Text::null);
+        rows.add(name_, type_, kind_, lane_, start, duration, Text::null);
         return true;
     }
 
@@ -64,15 +66,13 @@ private:
         name_ = context_.intern(name);
         kind_ = mindspore::kind_of_kernel(name);
         type_ = kind_ == kind::compute ? Text::null : context_.intern(communication_type(name));
-        if (std::exchange(stream_, *stream) != *stream) {
-            lane_ = context_.intern("stream " + std::to_string(*stream));
-        }
+        lane_ = lanes_[*stream];
         return true;
     }
 
     const Context& context_;
+    mindspore::Lanes lanes_;
     std::string_view prefix_; // "name;stream;"
-    std::int64_t stream_ = -1;
     Text name_ = Text::null;
     Text type_ = Text::null;
     Text kind_ = Text::null;
@@ -116,8 +116,8 @@ private:
         const Text lane = capture.intern("GPU operators");
         const auto parse = [&](Parsed& parsed, const LineBatch& lines) {
             parsed.runs.clear();
-            parsed.whole = mindspore::parse_executions(
-                capture, lines, microseconds, [&](const mindspore::Execution& run) {
+            parsed.whole = mindspore::parse_executions<microseconds>(
+                capture, lines, [&](const mindspore::Execution& run) {
                     parsed.calls.add(run.name, run.type, kind::host, lane, run.start_ns,
                                      run.duration_ns, Text::null);
                     parsed.executions.add(run.name, run.type, device, run.duration_ns);

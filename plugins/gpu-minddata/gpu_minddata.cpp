@@ -1,6 +1,6 @@
 // The GPU's fetches from its queue of batches, on the GPU's clock.
-#include <mindspore/fields.hpp>
 #include <mindspore/layout.hpp>
+#include <mindspore/lines.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -10,17 +10,17 @@ using namespace msprof;
 void parse_fetches(const Context& context, RowsOf<tables::input_waits>& rows,
                    const LineBatch& lines) {
     for (std::size_t i = 0; i < lines.size(); ++i) {
-        mindspore::Fields fields(lines[i]);
-        const std::string_view node = fields.next_word();
-        const Int start = fields.next_integer();
-        const Int end = fields.next_integer();
-        const Int size = fields.next_integer();
-        if (!start || !end || !size || !fields.at_end() || lines.is_open(i) || *size >> 53 != 0) {
+        mindspore::Scanner fields(lines[i]);
+        const std::string_view node = fields.word();
+        const std::int64_t start = fields.number(mindspore::latest_start_ns);
+        const std::int64_t end = fields.number();
+        const std::int64_t size = fields.number(UINT32_MAX);
+        if (!fields.finished() || lines.is_open(i)) {
             mindspore::report_line(context, lines, i, "name start end queue_size");
-        } else if (!mindspore::is_plausible(start, *end - *start)) {
+        } else if (end < start || end - start > mindspore::longest_duration_ns) {
             context.error(lines.place(i), "a fetch ends before it starts, or cannot be true");
         } else if (node.starts_with("GetNext")) {
-            rows.add(node, start, *end - *start, size);
+            rows.add(node, start, end - start, size);
         } else {
             context.note(lines.place(i), "a node other than GetNext was passed over");
         }

@@ -101,9 +101,10 @@ public:
 private:
     // A run that trains in sink mode and evaluates in feed mode is judged by the former.
     void read_queues(Capture& capture) {
+        const bool has_samples = mindspore::pick(capture, {resource_file}).has_value();
         for (const auto& [pattern, mode] : {std::pair{sink_file, "sink"}, {feed_file, "feed"}}) {
             if (const auto file = mindspore::pick(capture, {pattern})) {
-                Queue queue = read_host_queue(capture, *file, mode);
+                Queue queue = read_host_queue(capture, *file, mode, has_samples);
                 add_queue(capture, "host", queue);
                 if (host_.batches == 0) {
                     host_ = std::move(queue);

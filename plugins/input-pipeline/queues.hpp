@@ -57,7 +57,19 @@ struct Queue {
     Sum totals;
     std::vector<std::int64_t> stamps_ms; // of its batches, on the host's monotonic clock
 
-    void take(Int fill, Int wait_ns);
+    void take(Int fill, Int wait_ns) {
+        waits.add(wait_ns);
+        if (!fill) {
+            return;
+        }
+        fills.add(fill);
+        if (*fill == 0) {
+            ++empty;
+            began_empty |= batches == 0;
+            stalls.add(batches == 0 ? std::nullopt : wait_ns);
+        }
+        ++batches;
+    }
 
     // An empty first batch is warm-up, unless the queue never held anything.
     std::int64_t warm_up() const { return began_empty && empty < batches ? 1 : 0; }
@@ -68,6 +80,7 @@ struct Queue {
 };
 
 // Also appends the batches to input_batches.
-Queue read_host_queue(msprof::Capture& capture, const msprof::File& file, const char* mode);
+Queue read_host_queue(msprof::Capture& capture, const msprof::File& file, const char* mode,
+                      bool keeps_stamps);
 
 } // namespace input_pipeline

@@ -15,11 +15,11 @@ BINARY_NAMES = "Framework.task_desc_info.0.slice_0"
 OVERLAPPING = task_log([(S, 1, 1, 100), (S, 2, 1, 200), (E, 1, 1, 300), (E, 2, 1, 600)])
 
 
-def read(folder, files, *args, status=0):
+def read(folder, files, *args, **options):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return analyse(folder, "--plugins", "ascend-hwts", *args, status=status)
+    return analyse(folder, "--plugins", "ascend-hwts", *args, **options)
 
 
 def totals(report):
@@ -106,6 +106,24 @@ def test_exported_timeline_is_sorted_and_its_log_reads_back(tmp_path):
     assert report.counter("records") == 2 * answer["executions"]
 
 
+def test_exported_timeline_places_long_tasks_and_prints_as_python_does(tmp_path):
+    rng = random.Random(5)
+    runs = []
+    for task in range(20_000):
+        start = rng.choice([task, 10 ** rng.randint(0, 16) + task * 1000])
+        runs.append((start + rng.randrange(10 ** rng.randint(0, 9)), start, task))
+    events = [(S, 1, task, start) for _, start, task in runs]
+    events += [(E, 1, task, end) for end, _, task in runs]
+    log = task_log(sorted(events, key=lambda event: (event[3], event[0], event[2])))
+    names = "".join(f"op{task} 1 {task} 1\n" for task in range(len(runs)))
+    read(tmp_path / "in", {LOG: log, NAMES: names}, "--export", "mindspore", "-o", tmp_path / "out")
+    (file,) = tmp_path.glob("out/mindspore/*/output_timeline_data_0.txt")
+    assert file.read_text().splitlines()[1:] == [
+        f"op{task},1,{start / 1e5},{(end - start) / 1e5}"
+        for end, start, task in sorted(runs, key=lambda run: (run[1], run[0], run[2]))
+    ]
+
+
 WHOLE = task_log(in_turn((1, 1), (1, 1), (1, 1)))
 
 
@@ -119,14 +137,64 @@ WHOLE = task_log(in_turn((1, 1), (1, 1), (1, 1)))
         ({LOG: WHOLE[:192], LOG[:-1] + "2": WHOLE[320:]}, 1, None),
         ({LOG: WHOLE[:150], LOG[:-1] + "1": WHOLE[256:]}, 2, 128),
         ({LOG: WHOLE[:256], LOG + ".done": "filesize:384\n"}, 2, 256),
+        ({LOG: WHOLE[:192], LOG + ".done": "filesize:999", LOG[:-1] + "1": WHOLE[320:]}, 1, 192),
+        ({LOG: WHOLE[:128], LOG[:-1] + "1": WHOLE[250:]}, 2, 0),
     ],
-    ids=["cut", "zeros", "gap", "reversed", "missing slice", "cut slice", "short of its mark"],
+    ids="cut,zeros,gap,reversed,missing slice,cut slice,short,short then more,headless".split(","),
 )
 def test_damage_keeps_what_is_whole(tmp_path, files, count, position):
     report = read(tmp_path, {NAMES: "A 1 1 1\n", **files}, status=3)
     assert totals(report) == {"A": (count, count * 100)}
     (error,) = report.errors()
     assert position is None or str(position) in str(error["position"])
+
+
+@pytest.mark.parametrize("block", [7, 1 << 18])
+@pytest.mark.parametrize("shift", [1, 3, 40, 63])
+def test_a_slice_after_a_gap_may_begin_within_a_record(tmp_path, shift, block):
+    log = task_log(in_turn(*[(1, 1)] * 5, *[(1, 2)] * 5))
+    names = task_record("A", 1, 1) + task_record("lost", 1, 3) + task_record("B", 1, 2)
+    files = {
+        LOG: log[:256],
+        LOG[:-1] + "2": log[768 - shift : 900],
+        LOG[:-1] + "3": log[900:],
+        BINARY_NAMES: names[:256],
+        BINARY_NAMES[:-1] + "2": names[512 - shift :],
+    }
+    report = read(tmp_path, files, status=3, env={"MSPROF_BLOCK_BYTES": block})
+    assert totals(report) == {"A": (2, 200), "B": (4, 400)}
+    assert sum("begins within a record" in row["message"] for row in report.errors()) == 2
+
+
+def test_lines_that_a_gap_has_cut_name_no_task(tmp_path):
+    files = {
+        LOG: task_log(in_turn((1, 1), (1, 2), (1, 3), (1, 4))),
+        NAMES: "Default/A 1 1 1\nDefault/OfStream12 1 2 1",
+        NAMES[:-1] + "2": "ault/C 1 3 1\nDefault/D-op4 1 4 1\n",
+        NAMES.replace("task", "graph"): "op_name:Default/D-op4 op_type:Con",
+    }
+    report = read(tmp_path, files, status=3)
+    assert totals(report) == {"Default/A": (1, 100), "Default/D-op4": (1, 100)}
+    assert report.one("operators", name="Default/D-op4")["type"] == "D"
+    assert len(report.errors()) == 4
+
+
+def test_text_log_in_any_spacing_and_with_damaged_lines(tmp_path):
+    lines = [
+        "Task log of 2024-05-06",
+        "Stxrt of task  0    0        0         1_1      5               1",
+        "Start of task 1 0 0 1_1 10 1",
+        "End of task\t2\t0\t0\t1_1\t30\t1",
+        "Block PMU      3    0        0         1_1      None            1",
+        "Start of task  4    0        0         25000    123456789123456789 12",
+        "End of task    5    0        0                      25000    123456789123456799 12",
+        "Start of task  6    0        0         25000    123456789123456800 12",
+        "End of task    7    0        0         25000    123456789123456801 1",
+    ]
+    files = {"output_format_data_hwts_0.txt": "\n".join(lines), NAMES: "A 1 1 1\nB 1 25000 3\n"}
+    report = read(tmp_path, files, status=3)
+    assert totals(report) == {"A": (1, 200), "B": (1, 100)}
+    assert report.total("diagnostics", "count", severity="error") == 2
 
 
 def test_recorded_tick_rate(tmp_path):
@@ -152,6 +220,16 @@ def test_container_names_and_devices_in_numeric_order(tmp_path):
         files[f"container/{device}/data/{name}"] = f"op{device} 1 1 1\n"
     report = read(tmp_path, files)
     assert [(row["rank"], row["name"]) for row in report["operators"]] == [(2, "op2"), (10, "op10")]
+
+
+def test_processed_files_alone_give_their_devices_in_numeric_order(tmp_path):
+    for device in (10, 0, 2):
+        steps = "step_num,start_point,end_point,fp_point\n1,0,90,10\n"
+        (tmp_path / f"step_trace_raw_{device}_detail_time.csv").write_text(steps)
+        (tmp_path / f"ascend_timeline_display_{device}.json").write_text("[]")
+    report = analyse(tmp_path, "--plugins", "step-trace")
+    found = [(row["device"], row["backend"]) for row in report["captures"]]
+    assert found == [(0, "ascend"), (2, "ascend"), (10, "ascend")]
 
 
 def test_type_shares_follow_total_time(tmp_path):

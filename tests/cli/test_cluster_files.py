@@ -61,3 +61,17 @@ def test_flops_by_sort_of_core(tmp_path):
         ("cube", 8, 4, None),
         ("vector", 2, 1, None),
     ]
+
+
+def test_inference_steps_of_a_cluster_end_before_the_row_of_means(tmp_path):
+    for rank in (0, 1):
+        rows = ["1,0,100,100,10,10,90", f"2,100,300,200,{120 + rank},{20 + rank},{180 - rank}"]
+        write_lines(
+            tmp_path / f"step_trace_raw_{rank}_detail_time.csv",
+            ["step_num,start_point,end_point,total,fp_point,iteration_interval,fp", *rows]
+            + ["-" + rows[1][1:]],
+        )
+    query = "select rank, interval_ns, forward_backward_ns, tail_ns from steps where step = "
+    found = [tuple(row.values()) for row in sql(tmp_path, query + "2", "--plugins", "step-trace")]
+    assert found == [(0, 200, 1800, None), (1, 210, 1790, None)]
+    assert sql(tmp_path, query + "3", "--plugins", "step-trace") == []

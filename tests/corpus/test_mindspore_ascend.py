@@ -64,6 +64,13 @@ def test_processed_capture(corpus):
     assert any(row["output_data_types"] == "FLOAT16" for row in shapes.values())
 
 
+def test_both_kinds_of_core_add_up_in_one_unit(corpus):
+    # The capture's own timeline summary adds microseconds to milliseconds, and says 23147.014.
+    tables = "select total_ns from operators union all select total_ns from aicpu_operators"
+    (row,) = sql(corpus / "ascend-run2/input", f"select sum(total_ns) as ns from ({tables})")
+    assert row["ns"] == 32_831_320
+
+
 def test_pynative_capture(corpus):
     report = analyse(corpus / "ascend-pynative/input")
     capture = report.one("captures")

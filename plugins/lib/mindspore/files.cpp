@@ -49,29 +49,29 @@ bool is_preferred(const File& one, const File& other) {
            std::pair(other.size == 0, other.folder.size());
 }
 
-void check_recorded_sizes(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {
-    std::map<std::string_view, const File*> marks;
+// The ".done" files that have any text, by the path of their slice.
+using DoneFiles = std::map<std::string_view, const File*>;
+
+DoneFiles done_files(const msprof::Capture& capture) {
+    DoneFiles found;
     for (const File& file : capture.files()) {
         if (file.size > 0 && file.path.ends_with(".done")) {
-            marks[file.path.substr(0, file.path.rfind('.'))] = &file;
+            found[file.path.substr(0, file.path.rfind('.'))] = &file;
         }
     }
-    for (const SliceRun& run : runs) {
-        for (const File& slice : run) {
-            const auto mark = marks.find(slice.path);
-            if (mark == marks.end()) {
-                continue;
-            }
-            const std::string text = capture.peek(*mark->second, 64);
-            std::string_view rest = text;
-            std::string_view line = msprof::trim(msprof::take_first(rest, '\n'));
-            const auto size = static_cast<std::int64_t>(slice.size);
-            if (msprof::take_first(line, ':') == "filesize" && msprof::parse_integer(line) > size) {
-                capture.error({slice.path.data(), size, MSPROF_AT_BYTE},
-                              "the slice is shorter than its .done file says");
-            }
-        }
+    return found;
+}
+
+bool is_short(const msprof::Capture& capture, const File& slice, const DoneFiles& done) {
+    const auto mark = done.find(slice.path);
+    if (mark == done.end()) {
+        return false;
     }
+    const std::string text = capture.peek(*mark->second, 64);
+    std::string_view rest = text;
+    std::string_view line = msprof::trim(msprof::take_first(rest, '\n'));
+    return msprof::take_first(line, ':') == "filesize" &&
+           msprof::parse_integer(line) > static_cast<std::int64_t>(slice.size);
 }
 
 std::map<std::int64_t, File> numbered(const msprof::Capture& capture, std::string_view pattern) {
@@ -153,19 +153,25 @@ std::vector<SliceRun> slices(const msprof::Capture& capture, const Patterns& pat
     }
     std::vector<SliceRun> runs;
     std::int64_t expected = 0;
+    bool follows_on = false;
+    const DoneFiles done = done_files(capture);
     for (const auto& [number, file] : found) {
         if (number != expected && runs.empty()) { // the profiler ages out its oldest slices
             capture.warn(file, "the slices before this one are absent", number);
         } else if (number != expected) {
             capture.error(file, "a slice before this one is missing", number - expected);
         }
-        if (number != expected || runs.empty()) {
+        if (number != expected || !follows_on) {
             runs.emplace_back();
         }
         runs.back().push_back(file);
         expected = number + 1;
+        follows_on = !is_short(capture, file, done);
+        if (!follows_on) {
+            capture.error({file.path.data(), static_cast<std::int64_t>(file.size), MSPROF_AT_BYTE},
+                          "the slice is shorter than its .done file says");
+        }
     }
-    check_recorded_sizes(capture, runs);
     return runs;
 }
 

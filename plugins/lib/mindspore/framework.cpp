@@ -1,8 +1,9 @@
 #include <mindspore/framework.hpp>
 
 #include <mindspore/items.hpp>
+#include <mindspore/lines.hpp>
 #include <mindspore/names.hpp>
-#include <mindspore/scanner.hpp>
+#include <mindspore/records.hpp>
 #include <msprof/csv.hpp>
 #include <msprof/formats.hpp>
 #include <msprof/text.hpp>
@@ -25,22 +26,47 @@ std::optional<std::uint32_t> to_id(msprof::Int number) {
                                                : std::nullopt;
 }
 
+// Whether a line is the last before a gap in the slices and lacks its end. Warns if only the file's
+// last line break is absent, which an editor may have done.
+bool is_cut(const msprof::Context& context, const std::vector<SliceRun>& runs, const SliceRun& run,
+            const msprof::LineBatch& lines, std::size_t index) {
+    if (&run != &runs.back()) {
+        return lines.is_open(index);
+    }
+    warn_if_open(context, lines, index);
+    return false;
+}
+
+// Whether a line is the first after a gap, so that its beginning may be missing.
+bool follows_gap(const SliceRun& run, msprof::Place line) {
+    return line.position == 1 && run.front().path == line.path &&
+           !run.front().name.ends_with(".slice_0");
+}
+
+bool has_top_scope(std::string_view name) {
+    return name.starts_with("Default/") || name.starts_with("Gradients/") ||
+           name.starts_with("recompute_Default/");
+}
+
 HashedNames read_hashed_names(const msprof::Capture& capture) {
     HashedNames names;
-    for (const SliceRun& run : slices(capture, hash_files)) {
-        capture.read(run, msprof::Lines{}, [&](const msprof::LineBatch& lines) {
-            for (std::size_t i = 0; i < lines.size(); ++i) {
-                std::string_view name = lines[i];
-                const std::string_view digits = msprof::take_first(name, ':');
-                std::uint64_t hash = 0;
-                const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), hash);
-                if (failure == std::errc() && end == digits.end() && !name.empty()) {
-                    names[hash] = capture.intern(name);
-                } else {
-                    capture.error(lines.place(i), "the line is not HASH:NAME");
-                }
+    const auto runs = slices(capture, hash_files);
+    for (const SliceRun& run : runs) {
+        const auto parse = [&](const msprof::LineBatch& lines, std::size_t i, auto& pairs) {
+            std::string_view name = lines[i];
+            const std::string_view digits = msprof::take_first(name, ':');
+            std::uint64_t hash = 0;
+            const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), hash);
+            if (failure != std::errc() || end != digits.end() || name.empty() ||
+                is_cut(capture, runs, run, lines, i)) {
+                report_line(capture, lines, i, "hash:name");
+            } else {
+                pairs.emplace_back(hash, capture.intern(name));
             }
-        });
+        };
+        read_items<std::pair<std::uint64_t, Text>>(
+            capture, run, msprof::Lines{}, parse,
+            [&](const auto& pairs) { names.insert(pairs.begin(), pairs.end()); });
     }
     return names;
 }
@@ -61,10 +87,11 @@ TypesByName read_types(const msprof::Capture& capture, const std::vector<SliceRu
         read_items<std::pair<Text, Text>>(
             capture, run, msprof::Lines{},
             [&](const auto& lines, std::size_t i, auto& pairs) {
-                if (const auto line = parse_graph_line(lines[i])) {
+                const auto line = parse_graph_line(lines[i]);
+                if (line && !(line->tensors.empty() && lines.is_open(i))) {
                     pairs.emplace_back(capture.intern(line->name), capture.intern(line->type));
                 } else {
-                    capture.error(lines.place(i), "the line has no op_name and op_type");
+                    report_line(capture, lines, i, "op_name:name op_type:type ...");
                 }
             },
             [&](const auto& pairs) { types.insert(pairs.begin(), pairs.end()); });
@@ -73,17 +100,22 @@ TypesByName read_types(const msprof::Capture& capture, const std::vector<SliceRu
 }
 
 // Some writers put a field before the name, and a name may itself hold spaces.
-Text task_name(const msprof::Capture& capture, std::string_view words, const TypesByName& types) {
+std::string_view task_name(const msprof::Capture& capture, std::string_view words,
+                           const TypesByName& types) {
     std::string_view rest = words;
-    const std::string_view first = msprof::take_first(rest, ' ');
-    const Text whole = capture.intern(words);
-    if (rest.empty() || types.contains(whole) || first.find('/') != std::string_view::npos) {
-        return whole;
+    const std::string_view first = msprof::trim(msprof::take_first(rest, ' '));
+    rest = msprof::trim(rest);
+    if (rest.empty() || first.find('/') != std::string_view::npos ||
+        types.contains(capture.intern(words))) {
+        return words;
     }
-    const Text shorter = capture.intern(rest);
-    const bool is_name = types.contains(shorter) || matches("#", first) ||
-                         matches("*Default/*", rest) || rest.starts_with("Gradients/");
-    return is_name ? shorter : whole;
+    const bool is_name = matches("#", first) || matches("*Default/*", rest) ||
+                         has_top_scope(rest) || types.contains(capture.intern(rest));
+    return is_name ? rest : words;
+}
+
+Text implied_type(const msprof::Context& context, Text name) {
+    return context.intern(type_of(context.text(name)));
 }
 
 } // namespace
@@ -111,7 +143,7 @@ OperatorTypes::OperatorTypes(const msprof::Context& context, const Framework& fr
 
 Text OperatorTypes::of(Text name) const {
     const auto found = recorded_.find(name);
-    return found != recorded_.end() ? found->second : context_.intern(type_of(context_.text(name)));
+    return found != recorded_.end() ? found->second : implied_type(context_, name);
 }
 
 Framework::Framework(const msprof::Capture& capture) : graph_slices_(slices(capture, graph_files)) {
@@ -129,7 +161,7 @@ Framework::Framework(const msprof::Capture& capture) : graph_slices_(slices(capt
     by_key_.reserve(tasks_.size());
     for (std::uint32_t index = 0; Task & task : tasks_) {
         if (task.type == Text::null) {
-            task.type = capture.intern(type_of(capture.text(task.name)));
+            task.type = implied_type(capture, task.name);
         }
         has_shared_ids_ |= !by_key_.try_emplace(task_key(task.stream, task.id), index).second;
         if (has_device_wide_ids_ && task.id >= first_device_wide_task) {
@@ -168,8 +200,9 @@ void Framework::read_binary(const msprof::Capture& capture, const std::vector<Sl
                          .graph = load<std::uint32_t>(record, 224),
                          .on_cpu = load<std::uint32_t>(record, 4) == 1});
     };
-    for (const SliceRun& run : runs) {
-        read_items<Task>(capture, run, msprof::Records{256}, parse, append_to(tasks_));
+    constexpr MarkedRecords format{{256}, record_magic};
+    for (const SliceRun& run : realigned(capture, runs, format)) {
+        read_items<Task>(capture, run, format, parse, append_to(tasks_));
     }
 }
 
@@ -177,21 +210,28 @@ void Framework::read_text(const msprof::Capture& capture, const std::vector<Slic
     form_ = FrameworkForm::text;
     has_device_wide_ids_ = true;
     const TypesByName types = read_types(capture, graph_slices_);
-    const auto parse = [&](const msprof::LineBatch& lines, std::size_t i, auto& tasks) {
-        std::string_view line = lines[i];
-        const auto stream = to_id(msprof::parse_integer(take_last_word(line)));
-        const auto id = to_id(msprof::parse_integer(take_last_word(line)));
-        const auto block_dim = to_id(msprof::parse_integer(take_last_word(line)));
-        if (!stream || !id || !block_dim || line.empty()) {
-            capture.error(lines.place(i), "the line is not NAME BLOCKS TASK STREAM");
-            return;
-        }
-        const Text name = task_name(capture, line, types);
-        const auto type = types.find(name);
-        tasks.push_back(
-            {name, type == types.end() ? Text::null : type->second, *stream, *id, *block_dim});
-    };
     for (const SliceRun& run : runs) {
+        const auto parse = [&](const msprof::LineBatch& lines, std::size_t i, auto& tasks) {
+            std::string_view line = lines[i];
+            const auto stream = to_id(msprof::parse_integer(take_last_word(line)));
+            const auto id = to_id(msprof::parse_integer(take_last_word(line)));
+            const auto block_dim = to_id(msprof::parse_integer(take_last_word(line)));
+            if (!stream || !id || !block_dim || line.empty() ||
+                is_cut(capture, runs, run, lines, i)) {
+                report_line(capture, lines, i, "name blocks task stream");
+                return;
+            }
+            const std::string_view name = task_name(capture, line, types);
+            const Text text = capture.intern(name);
+            const auto type = types.find(text);
+            if (type == types.end() && follows_gap(run, lines.place(i)) && !has_top_scope(name)) {
+                capture.error(lines.place(i), "the line's beginning may be in a missing slice");
+                return;
+            }
+            tasks.push_back({text,
+                             type == types.end() ? capture.intern(type_of(name)) : type->second,
+                             *stream, *id, *block_dim});
+        };
         read_items<Task>(capture, run, msprof::Lines{}, parse, append_to(tasks_));
     }
 }

@@ -1,5 +1,5 @@
 mindspore_lib = static_library('mindspore',
-  'aicpu.cpp', 'clock.cpp', 'files.cpp', 'framework.cpp', 'layout.cpp',
+  'aicpu.cpp', 'clock.cpp', 'files.cpp', 'framework.cpp', 'layout.cpp', 'records.cpp',
   dependencies: sdk_dep,
   pic: true,
   gnu_symbol_visibility: 'inlineshidden')

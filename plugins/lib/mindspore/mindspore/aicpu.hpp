@@ -3,16 +3,17 @@
 #pragma once
 
 #include <mindspore/clock.hpp>
+#include <mindspore/records.hpp>
 
 namespace mindspore {
 
 inline const Patterns aicpu_task_files{"DATA_PREPROCESS.AICPU.#*.slice_#",
                                        "DATA_PREPROCESS.dev.AICPU.#*.slice_#"};
-inline constexpr std::size_t aicpu_record_size = 128;
+inline constexpr MarkedRecords aicpu_records{{128}, record_magic};
 
 // Later versions put tasks and waits for input into one file.
 inline const Patterns aicpu_mixed_files{"aicpu.data.#*.slice_#"};
-inline constexpr std::size_t aicpu_mixed_record_size = 256;
+inline constexpr MarkedRecords aicpu_mixed_records{{256}, record_magic};
 enum class AicpuKind : std::uint8_t { task = 0, input_wait = 3 };
 bool is_kind(const char* mixed_record, AicpuKind kind);
 
@@ -44,7 +45,8 @@ struct AicpuNode {
 };
 
 // In the text form, a task is a Thread entry and the Node entry just before it, if there is one.
-std::optional<AicpuNode> parse_aicpu_node(std::string_view entry);
+// Both take a batch's line. A node is filled in place, since copying it cost as much as parsing it.
+bool parse_aicpu_node(std::string_view entry, AicpuNode& node);
 std::optional<AicpuThread> parse_aicpu_thread(std::string_view entry);
 
 // The tick at which a run began, also where only the microsecond clock recorded it.

@@ -28,12 +28,12 @@ std::optional<msprof::File> pick(const msprof::Capture& capture, const Patterns&
 // As pick, but passing over empty files.
 std::optional<msprof::File> pick_filled(const msprof::Capture& capture, const Patterns& patterns);
 
-// Slices with consecutive numbers, to be read as one source.
+// Slices with nothing missing between them, to be read as one source.
 using SliceRun = std::vector<msprof::File>;
 
 // One logical file, under the earliest pattern that has data; each pattern ends in "slice_#".
-// There are several runs only where slices are missing. That is reported, as is a slice shorter
-// than its ".done" file says, so call this once per logical file.
+// There are several runs only where a slice is missing, or shorter than its ".done" file says. That
+// is reported, so call this once per logical file.
 std::vector<SliceRun> slices(const msprof::Capture& capture, const Patterns& patterns);
 
 // If they have none, this reports those that cannot be read.

@@ -1,7 +1,7 @@
 // Reading a file into values of a plugin's own type.
 #pragma once
 
-#include <msprof/formats.hpp>
+#include <mindspore/records.hpp>
 
 namespace mindspore {
 
@@ -27,19 +27,6 @@ template <class Item> auto append_to(std::vector<Item>& all) {
         all.insert(all.end(), std::make_move_iterator(items.begin()),
                    std::make_move_iterator(items.end()));
     };
-}
-
-// The first two bytes of a binary Framework or AI CPU record.
-inline constexpr std::string_view record_magic = "\x5A\x5A";
-
-// Reports the record if it lacks them.
-inline bool has_magic(const msprof::Context& context, const msprof::RecordBatch& records,
-                      std::size_t index) {
-    if (std::string_view(records[index], record_magic.size()) != record_magic) {
-        context.error(records.place(index), "the record lacks its magic number");
-        return false;
-    }
-    return true;
 }
 
 } // namespace mindspore

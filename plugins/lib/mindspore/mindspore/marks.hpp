@@ -1,13 +1,12 @@
 // The marks that the device's task scheduler writes into ts_track.data.
 #pragma once
 
-#include <mindspore/files.hpp>
-#include <msprof/formats.hpp>
+#include <mindspore/records.hpp>
 
 namespace mindspore {
 
 inline const Patterns track_files{"ts_track.data.#*.slice_#"};
-inline constexpr msprof::Records track_records{40};
+inline constexpr MarkedRecords track_records{{40}, {"\x28\0", 2}, 2}; // each states its size
 
 struct TrackMark {
     static constexpr std::uint16_t model_start = 0;
@@ -20,9 +19,7 @@ struct TrackMark {
     std::uint16_t tag;
 };
 
-inline bool is_track_record(const char* record) {
-    return msprof::load<std::uint16_t>(record, 2) == track_records.size;
-}
+inline bool is_track_record(const char* record) { return track_records.is_marked(record); }
 
 // Empty for the file's other kinds of record.
 inline std::optional<TrackMark> decode_track_mark(const char* record) {

@@ -2,8 +2,9 @@
 // operator: "full_name;Tag;start,duration start,duration,thread ...".
 #pragma once
 
-#include <mindspore/fields.hpp>
+#include <mindspore/lines.hpp>
 #include <mindspore/names.hpp>
+#include <msprof/text.hpp>
 
 #include <cstring>
 
@@ -14,14 +15,21 @@ struct Execution {
     msprof::Text type;
     std::int64_t start_ns;
     std::int64_t duration_ns;
-    std::string_view thread; // empty if not recorded; lasts as long as the batch
+    std::int64_t thread; // negative if not recorded
 };
 
-// Calls visit(execution) for each whole one and reports the others. `scale` is the unit of
+// The text after a damaged item. Blanks beside a comma are within an item.
+[[gnu::cold]] inline std::string_view after_item(std::string_view items) {
+    Scanner scanner(items);
+    while (scanner.word().ends_with(',') || scanner.blanks().at(",")) {
+    }
+    return scanner.rest();
+}
+
+// Calls visit(execution) for each whole one and reports the others. `Scale` is the unit of
 // durations, as in msprof/decimal.hpp. Returns whether all were whole.
-template <class Visit>
-bool parse_executions(const msprof::Context& context, const msprof::LineBatch& lines, int scale,
-                      Visit visit) {
+template <int Scale, class Visit>
+bool parse_executions(const msprof::Context& context, const msprof::LineBatch& lines, Visit visit) {
     bool whole = true;
     for (std::size_t i = 0; i < lines.size(); ++i) {
         const auto lose = [&] {
@@ -29,33 +37,32 @@ bool parse_executions(const msprof::Context& context, const msprof::LineBatch& l
             report_line(context, lines, i, "name;tag;start,duration start,duration ...");
         };
         const std::string_view line = lines[i];
+        const bool is_open = lines.is_open(i);
         // Names may hold anything, so split from the right; memrchr is quick on long lines.
         const auto* const cut = static_cast<const char*>(memrchr(line.data(), ';', line.size()));
         std::string_view name = line.substr(0, cut == nullptr ? 0 : cut - line.data());
-        Fields items(msprof::trim(line.substr(name.size() + 1)), ',');
+        Scanner items(line.substr(name.size() + 1));
         const bool is_tagged = msprof::trim(msprof::take_last(name, ';')).ends_with("Ops");
         name = msprof::trim(name);
-        if (!is_tagged || name.empty() || (items.at_end() && lines.is_open(i))) {
+        if (!is_tagged || name.empty() || (items.at_end() && is_open)) {
             lose();
             continue;
         }
         Execution execution{.name = context.intern(name), .type = context.intern(type_of(name))};
         while (!items.at_end()) {
-            const msprof::Int start = items.next_integer();
-            const msprof::Int duration =
-                items.is_joined() ? items.next_decimal(scale) : std::nullopt;
-            execution.thread = items.is_joined() ? items.next_word() : "";
-            if (items.is_joined() || !is_plausible(start, duration) ||
-                (items.at_end() && lines.is_open(i))) [[unlikely]] {
-                while (items.is_joined()) {
-                    items.next_word();
-                }
+            const Scanner item = items;
+            execution.start_ns = items.number(latest_start_ns);
+            items.expect(",");
+            execution.duration_ns = items.decimal(Scale, longest_duration_ns);
+            execution.thread = items.take_separator(",") ? items.number() : -1;
+            if (items.ok() &&
+                (items.at_end() ? !is_open : items.blanks().follows_blank() && !items.at(",")))
+                [[likely]] {
+                visit(execution);
+            } else {
                 lose();
-                continue;
+                items = Scanner(after_item(item.rest()));
             }
-            execution.start_ns = *start;
-            execution.duration_ns = *duration;
-            visit(execution);
         }
     }
     return whole;

@@ -1,0 +1,72 @@
+#include <mindspore/records.hpp>
+
+namespace mindspore {
+namespace {
+
+constexpr std::size_t probed_records = 16;
+
+// Where the first record of `head` begins: at `expected`, unless most marks agree on another place.
+std::size_t first_record(std::string_view head, const MarkedRecords& format, std::size_t expected) {
+    if (expected + format.size <= head.size() && format.is_marked(&head[expected])) {
+        return expected;
+    }
+    std::size_t best = expected;
+    std::size_t most_marks = 0;
+    for (std::size_t shift = 0; shift < std::min(format.size, head.size()); ++shift) {
+        const std::size_t count = (head.size() - shift) / format.size;
+        std::size_t marks = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+            marks += format.is_marked(&head[shift + i * format.size]) ? 1 : 0;
+        }
+        if (2 * marks > count && marks > most_marks) {
+            best = shift;
+            most_marks = marks;
+        }
+    }
+    return best;
+}
+
+} // namespace
+
+msprof_status MarkedRecords::read(const msprof::Context& context, msprof_source source,
+                                  msprof_sink sink) const {
+    std::string head(probed_records * size, '\0');
+    std::size_t filled = head.size();
+    const msprof_status status = context.extension<msprof_records_reader>(MSPROF_RECORDS_READER)
+                                     .peek(context.handle(), source, head.data(), &filled);
+    if (filled == 0 || status == MSPROF_FAILED) {
+        return status;
+    }
+    head.resize(filled);
+    return context.extension<msprof_shifted_records_reader>(MSPROF_SHIFTED_RECORDS_READER)
+        .read(context.handle(), source, size, first_record(head, *this, 0), sink);
+}
+
+std::vector<SliceRun> realigned(const msprof::Context& context, const std::vector<SliceRun>& runs,
+                                const MarkedRecords& format) {
+    const std::size_t size = format.size;
+    std::vector<SliceRun> result;
+    for (const SliceRun& run : runs) {
+        result.emplace_back();
+        std::size_t expected = 0; // where the next slice's first record begins
+        for (const msprof::File& slice : run) {
+            if (slice.path.ends_with(".gz")) { // its size says nothing, so the rest goes unchecked
+                result.back().insert(result.back().end(), &slice, std::to_address(run.end()));
+                break;
+            }
+            const bool is_plain = slice.size == 0 || (expected == 0 && slice.size % size == 0);
+            const std::size_t first =
+                is_plain
+                    ? expected
+                    : first_record(context.peek(slice, probed_records * size), format, expected);
+            if (first != expected && !result.back().empty()) {
+                result.emplace_back();
+            }
+            result.back().push_back(slice);
+            expected = (first + size - slice.size % size) % size;
+        }
+    }
+    return result;
+}
+
+} // namespace mindspore
