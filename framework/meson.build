@@ -26,6 +26,7 @@ framework_sources = files(
   'tables/fold.cpp',
   'tables/schema.cpp',
   'tables/screen.cpp',
+  'tables/sorting.cpp',
   'tables/string_pool.cpp',
   'tables/summaries.cpp',
   'tables/table.cpp',

@@ -26,7 +26,7 @@ std::string join(const Names& names, std::string_view separator = ", ");
 // No slash, leading dot or control character: it cannot leave its folder or hide there.
 bool is_plain_file_name(std::string_view name);
 
-// "unknown plugin 'kinet'; did you mean 'kineto'? Known: ..."
+// "unknown table 'step'; did you mean 'steps'? Known: ..."
 std::string unknown_name(std::string_view what, std::string_view name, const Names& known);
 
 // Text from a capture, with control characters made visible so that it cannot drive a terminal.

@@ -7,11 +7,18 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
+#include <optional>
 
 namespace host {
 namespace {
 
 unsigned limit = 1;
+
+struct Pool {
+    tbb::global_control control{tbb::global_control::max_allowed_parallelism, limit};
+    tbb::task_arena arena{static_cast<int>(limit)};
+};
+std::optional<Pool> pool; // made before there is a second thread
 
 // Isolated, so that a thread waiting here never picks up another plugin's work.
 template <class Work> void isolated(const Work& work) {
@@ -28,12 +35,18 @@ unsigned available_threads() {
 }
 
 void limit_threads(unsigned count) { limit = count; }
-unsigned thread_limit() { return limit; }
+
+void end_threads() {
+    if (pool) {
+        tbb::task_scheduler_handle scheduler{tbb::attach()};
+        pool->arena.terminate();
+        tbb::finalize(scheduler);
+        pool.reset();
+    }
+}
 
 void with_threads(const std::function<void()>& work) {
-    static const tbb::global_control control(tbb::global_control::max_allowed_parallelism, limit);
-    static tbb::task_arena arena(static_cast<int>(limit));
-    arena.execute(work);
+    (pool ? *pool : pool.emplace()).arena.execute(work);
 }
 
 std::uint32_t slot_count() { return limit == 1 ? 1 : 2 * limit; }
@@ -73,9 +86,11 @@ void run_pipeline(const std::function<bool(std::uint32_t)>& start,
 }
 
 void for_each_in_order(std::size_t count, const IndexTask& work, const IndexTask& commit) {
-    if (count == 1) {
-        work(0, 0);
-        commit(0, 0);
+    if (count <= 1) {
+        for (std::size_t index = 0; index < count; ++index) {
+            work(index, 0);
+            commit(index, 0);
+        }
         return;
     }
     std::vector<std::size_t> indices(slot_count());
@@ -96,6 +111,17 @@ void for_each_index(std::size_t count, const IndexTask& work) {
         drain(0);
     } else {
         isolated([&] { tbb::parallel_for(0U, limit, drain); });
+    }
+}
+
+void for_each_part(std::size_t count, std::size_t rows,
+                   const std::function<void(std::size_t)>& work) {
+    if (rows >= many_rows) {
+        for_each_index(count, [&](std::size_t index, std::uint32_t /*slot*/) { work(index); });
+        return;
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+        work(index);
     }
 }
 

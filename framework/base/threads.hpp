@@ -1,5 +1,4 @@
-// The host's thread pool. Only workers, and the supervisor once its last worker has ended, may use
-// it: a process with threads cannot safely fork.
+// The host's thread pool. Its threads start when work first needs them.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +12,9 @@ unsigned available_threads();
 
 // Sets how many threads all later parallel work in this process may use. Starts none.
 void limit_threads(unsigned count);
-unsigned thread_limit();
+
+// Waits until the pool's threads have ended, since a process with threads cannot safely fork.
+void end_threads();
 
 // Runs `work` where TBB's algorithms have exactly that many threads.
 void with_threads(const std::function<void()>& work);
@@ -38,5 +39,12 @@ void for_each_in_order(std::size_t count, const IndexTask& work, const IndexTask
 
 // As above with no order at all, so a slow item holds back no other.
 void for_each_index(std::size_t count, const IndexTask& work);
+
+// Less work than this many rows' worth does not pay for waking threads.
+inline constexpr std::size_t many_rows = 1 << 14;
+
+// Calls work(index) for each index, in parallel if they have `many_rows` between them.
+void for_each_part(std::size_t count, std::size_t rows,
+                   const std::function<void(std::size_t index)>& work);
 
 } // namespace host

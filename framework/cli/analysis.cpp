@@ -34,6 +34,19 @@ std::string discovery_messages(const Table& diagnostics, const StringPool& strin
     return lines;
 }
 
+void keep_ranks(Report& report, const RankFilter& ranks) {
+    for (auto& [name, table] : report.tables) {
+        const auto of_row = table.view().ints("rank");
+        std::vector<std::uint32_t> kept;
+        for (std::uint32_t row = 0; row < table.size(); ++row) {
+            if (!of_row[row] || ranks.admits(of_row[row])) {
+                kept.push_back(row);
+            }
+        }
+        table.keep_rows(kept);
+    }
+}
+
 } // namespace
 
 Analysis::Analysis(const Options& options, const Names& inputs, const Demand& demand)
@@ -45,7 +58,6 @@ Analysis::Analysis(const Options& options, const Names& inputs, const Demand& de
     listing_ = list_inputs(inputs, trouble);
     Survey found = survey(files, &listing_, supervisor_, strings);
     plan_ = make_plan(found.plugins, demand);
-    check_plan(files, found);
 
     job_wide_["diagnostics"] = trouble.to_table(listing_.root, strings);
     job_wide_["diagnostics"].append(found.diagnostics.view());
@@ -56,8 +68,11 @@ Analysis::Analysis(const Options& options, const Names& inputs, const Demand& de
             has_failures |= refusal.outcome.status == Status::failed;
         }
     }
-    if (found.captures.empty() && !has_failures) {
-        refuse_empty_input(found);
+    if (!has_failures) { // else what is missing may be the failed plugin's, as the report will say
+        check_plan(files);
+        if (found.captures.empty()) {
+            refuse_empty_input(found);
+        }
     }
     log::detail(fmt::format("{} files, {} captures, {} plugins", listing_.files.size(),
                             found.captures.size(), plan_.plugins.size()));
@@ -76,13 +91,7 @@ Analysis::Analysis(const Options& options, const Names& inputs, const Demand& de
     }
 }
 
-void Analysis::check_plan(const std::vector<PluginFile>& files, const Survey& found) const {
-    const auto is_failure = [](const Refusal& refusal) {
-        return refusal.outcome.status == Status::failed;
-    };
-    if (!found.failures.empty() || std::ranges::any_of(plan_.refusals, is_failure)) {
-        return; // what is missing may be the failed plugin's, which the report will say
-    }
+void Analysis::check_plan(const std::vector<PluginFile>& files) const {
     for (const Refusal& refusal : plan_.refusals) {
         if (std::ranges::find(files, refusal.plugin, &PluginFile::name)->is_named) {
             throw UsageError(refusal.plugin + ' ' + refusal.outcome.message +
@@ -177,18 +186,8 @@ Report open_report(const std::string& source, const Options& options, const Tabl
                      " is a finished report, so plugin choices and options do not change it");
     }
     Report report = read_report_json(stored, wanted);
-    const RankFilter ranks(options.ranks);
-    for (auto& [name, table] : report.tables) {
-        const auto of_row = table.view().ints("rank");
-        std::vector<std::uint32_t> kept;
-        for (std::uint32_t row = 0; row < table.size() && !options.ranks.empty(); ++row) {
-            if (!of_row[row] || ranks.admits(of_row[row])) {
-                kept.push_back(row);
-            }
-        }
-        if (!options.ranks.empty()) {
-            table.keep_rows(kept);
-        }
+    if (!options.ranks.empty()) {
+        keep_ranks(report, RankFilter(options.ranks));
     }
     return report;
 }

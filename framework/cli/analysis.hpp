@@ -28,7 +28,7 @@ public:
     Report run();
 
 private:
-    void check_plan(const std::vector<PluginFile>& files, const Survey& found) const;
+    void check_plan(const std::vector<PluginFile>& files) const;
     [[noreturn]] void refuse_empty_input(const Survey& found) const;
 
     const Options& options_;

@@ -28,15 +28,8 @@ void write_file(OutputFolder& folder, const std::string& name,
 void export_csv(const Report& report, OutputFolder& folder) {
     for (const auto& [name, table] : report.tables) {
         const View rows = table.view();
-        write_file(folder, name + ".csv", [&](const Sink& sink) {
-            sink(csv_header(rows));
-            format_rows(
-                rows, *report.strings,
-                [&](std::string& out, std::size_t row) {
-                    append_csv_row(out, rows, row, *report.strings);
-                },
-                sink);
-        });
+        write_file(folder, name + ".csv",
+                   [&](const Sink& sink) { write_csv(rows, *report.strings, sink); });
     }
 }
 

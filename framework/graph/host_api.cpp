@@ -46,7 +46,7 @@ template <class T> T* required(T* pointer) {
     return pointer;
 }
 
-template <class T> std::span<const T> array_of(const T* items, std::size_t count) {
+template <class T> std::span<T> array_of(T* items, std::size_t count) {
     return {count > 0 ? required(items) : items, count};
 }
 
@@ -227,6 +227,14 @@ constexpr msprof_host api{
             return attempt(context, [&] {
                 context->write(required(name),
                                {array_of(static_cast<const char*>(data), size).data(), size});
+            });
+        },
+    .intern_many =
+        [](msprof_context* context, const msprof_string* texts, std::size_t count,
+           msprof_text* ids) {
+            return attempt(context, [&] {
+                context->strings.intern(array_of(texts, count),
+                                        array_of(reinterpret_cast<Text*>(ids), count));
             });
         }};
 

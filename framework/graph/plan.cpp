@@ -129,9 +129,8 @@ const Need* unmet_need(const Manifest& plugin, const Plugins& providers) {
     return found == plugin.needs.end() ? nullptr : &*found;
 }
 
-Plan make_plan(std::vector<Manifest> plugins, const Demand& demand) {
-    const std::vector<Manifest> all = std::move(plugins);
-    Plan plan = Planner(all).run();
+Plan make_plan(const std::vector<Manifest>& plugins, const Demand& demand) {
+    Plan plan = Planner(plugins).run();
     plan.exports = demand.exports;
     for (const Manifest& plugin : plan.plugins) {
         for (const Need& need : plugin.needs) {

@@ -40,7 +40,7 @@ struct Plan {
     Plugins for_job(const Plugins& succeeded) const;
 };
 
-Plan make_plan(std::vector<Manifest> plugins, const Demand& demand);
+Plan make_plan(const std::vector<Manifest>& plugins, const Demand& demand);
 
 // Whether `consumer` has to wait for `provider`.
 bool depends_on(const Manifest& consumer, const Manifest& provider);

@@ -14,12 +14,6 @@
 #include <chrono>
 
 namespace host {
-namespace {
-
-// Enough that a frame's own copy of the names it uses is small beside its rows.
-constexpr std::size_t rows_per_frame = 1 << 16;
-
-} // namespace
 
 PluginRun::PluginRun(const Manifest& manifest, const Assignment& assignment,
                      const Surroundings& surroundings, Exchange& exchange, PartialWriter& out)
@@ -92,22 +86,19 @@ void PluginRun::work() {
 }
 
 void PluginRun::store_tables(Tables& kept) {
-    if (const std::int64_t overflows = fold_.finish(tables_); overflows > 0) {
+    const std::int64_t overflows = fold_.finish([&](const char* table, const View& rows) {
+        out_.write_rows(plugin.name, table, rows, strings);
+        if (exchange_.is_kept(table)) {
+            kept_[table].append(rows);
+        }
+    });
+    if (overflows > 0) {
         diagnostics.error(Place(), overflow_message, overflows);
     }
     for (const auto& [name, rows] : spilled_) {
-        out_.write_rows(plugin.name, name, rows.view(), strings);
+        out_.write_rows(plugin.name, name, rows.view(), strings, detail_frame_rows);
     }
-    for (auto& [name, rows] : tables_) {
-        const TableSpec* table = assignment_.plan.catalog.find(name);
-        if (table == nullptr || !table->detail) {
-            out_.write_rows(plugin.name, name, rows.view(), strings);
-        }
-        if (exchange_.is_kept(name)) {
-            kept[name] = std::move(rows);
-        }
-    }
-    tables_.clear();
+    kept = std::move(kept_);
 }
 
 void PluginRun::end() {
@@ -222,14 +213,15 @@ void PluginRun::accept(const TableSpec& table, View rows) {
         add_ranks(rows, ranks);
     }
     const bool is_detail = assignment_.plan.catalog.find(table.name)->detail;
-    if (!is_detail || exchange_.is_kept(table.name)) {
-        tables_[table.name].append(rows);
+    if (exchange_.is_kept(table.name)) {
+        kept_[table.name].append(rows);
     }
-    if (is_detail && exchange_.is_stored(table.name)) {
+    if (!is_detail || exchange_.is_stored(table.name)) {
+        const std::size_t frame_rows = is_detail ? detail_frame_rows : summary_frame_rows;
         Table& waiting = spilled_[table.name];
         waiting.append(rows);
-        if (waiting.size() >= rows_per_frame) {
-            out_.write_rows(plugin.name, table.name, waiting.view(), strings);
+        if (waiting.size() >= frame_rows) {
+            out_.write_rows(plugin.name, table.name, waiting.view(), strings, frame_rows);
             waiting.resize(0);
         }
     }

@@ -70,8 +70,8 @@ private:
     Outcome outcome_;
     Fold fold_;
     Tables early_;   // appended before `run`, when dependants cannot take rows yet
-    Tables tables_;  // whole
-    Tables spilled_; // detail rows on their way to the partial result
+    Tables kept_;    // whole, for other plugins in this process
+    Tables spilled_; // rows on their way to the partial result
     Tables gathered_;
     std::map<std::string, Lent, std::less<>> lent_;
     std::string format_;

@@ -1,5 +1,6 @@
 #include "merge/merger.hpp"
 
+#include "base/threads.hpp"
 #include "tables/summaries.hpp"
 
 #include <algorithm>
@@ -50,6 +51,7 @@ void Merger::add_job_wide(const Tables& tables) {
 
 void Merger::take_frames(const Manifest& plugin, const Partial& result, Assembled& into) const {
     StringPool& strings = *report_.strings;
+    TableNames taken;
     for (const Frame& frame : result.frames) {
         if (frame.plugin != plugin.name || frame.kind == FrameKind::document) {
             continue;
@@ -61,8 +63,8 @@ void Merger::take_frames(const Manifest& plugin, const Partial& result, Assemble
             if (plan_.stored.contains(frame.name) && plugin.provided(frame.name) != nullptr) {
                 into.stored.push_back(frame);
             }
-        } else {
-            Table rows = frame.rows(strings);
+        } else if (taken.insert(frame.name).second) {
+            Table rows = result.rows(plugin.name, frame.name, strings);
             if (is_host_table(frame.name)) {
                 std::ranges::fill(rows.values<Text>("plugin"), strings.intern(plugin.name));
             }
@@ -87,6 +89,23 @@ Merger::Assembled Merger::assemble(const Partial& result) const {
         }
     }
     return assembled;
+}
+
+void Merger::put_in_order(Tables& tables) const {
+    std::vector<std::pair<Table*, const TableSpec*>> all;
+    std::size_t size = 0;
+    for (auto& [name, rows] : tables) {
+        if (all.emplace_back(&rows, plan_.catalog.find(name)).second == nullptr) {
+            throw std::runtime_error("a partial result holds the undeclared table '" + name + "'");
+        }
+        size += rows.size();
+    }
+    for_each_part(all.size(), size, [&](std::size_t index) {
+        const auto [rows, table] = all[index];
+        rows->sort(table->order, *report_.strings);
+        conform(*rows,
+                *table); // a column of the wrong type shows here, and costs only this capture
+    });
 }
 
 void Merger::add_capture(const Capture& capture, std::size_t number, const Partial& result) {
@@ -122,14 +141,7 @@ void Merger::add_capture(const Capture& capture, std::size_t number, const Parti
          {"origin_ns",
           strings.intern(assembled.origin_ns ? std::to_string(*assembled.origin_ns) : "")},
          {"id", strings.intern(capture.id)}});
-    for (auto& [name, rows] : assembled.tables) {
-        const TableSpec* table = plan_.catalog.find(name);
-        if (table == nullptr) {
-            throw std::runtime_error("a partial result holds the undeclared table '" + name + "'");
-        }
-        conform(rows, *table); // a column of the wrong type shows here, and costs only this capture
-        rows.sort(table->order, strings);
-    }
+    put_in_order(assembled.tables);
     assembled.number = number;
     captures_.push_back(std::move(assembled));
 }

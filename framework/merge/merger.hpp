@@ -38,6 +38,7 @@ private:
 
     Assembled assemble(const Partial& result) const;
     void take_frames(const Manifest& plugin, const Partial& result, Assembled& into) const;
+    void put_in_order(Tables& tables) const;
     void settle(const TableNames& unsorted);
 
     const Plan& plan_;

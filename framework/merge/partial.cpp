@@ -1,5 +1,6 @@
 #include "merge/partial.hpp"
 
+#include "base/threads.hpp"
 #include "merge/rows_codec.hpp"
 
 #include <fcntl.h>
@@ -119,12 +120,29 @@ const Frame* Partial::find(FrameKind kind, std::string_view plugin, std::string_
 }
 
 Table Partial::rows(std::string_view plugin, std::string_view table, StringPool& strings) const {
-    Table all;
+    std::vector<const Frame*> wanted;
+    std::uint64_t bytes = 0;
     for (const Frame& frame : frames) {
         if (frame.kind == FrameKind::rows && frame.plugin == plugin && frame.name == table) {
-            all.append(frame.rows(strings));
+            wanted.push_back(&frame);
+            bytes += frame.size;
         }
     }
+    Table all;
+    std::vector<Table> decoded(slot_count());
+    for_each_in_order(
+        wanted.size(),
+        [&](std::size_t index, std::uint32_t slot) {
+            decoded[slot] = wanted[index]->rows(strings);
+        },
+        [&](std::size_t index, std::uint32_t slot) {
+            all.append(std::move(decoded[slot]));
+            if (index == 0 && wanted.size() > 1) { // the other frames are likely to be similar
+                const std::uint64_t row_bytes =
+                    wanted[0]->size / std::max<std::size_t>(all.size(), 1);
+                all.reserve(bytes / row_bytes * 5 / 4);
+            }
+        });
     return all;
 }
 
@@ -148,10 +166,19 @@ void PartialWriter::write(FrameKind kind, std::string_view plugin, std::string_v
 }
 
 void PartialWriter::write_rows(std::string_view plugin, std::string_view table, const View& rows,
-                               const StringPool& strings) {
-    if (rows.size > 0) {
-        write(FrameKind::rows, plugin, table, encode_rows(rows, strings));
-    }
+                               const StringPool& strings, std::size_t frame_rows) {
+    const std::size_t count = rows.size > 0 ? std::max<std::size_t>(rows.size / frame_rows, 1) : 0;
+    std::vector<std::string> encoded(slot_count());
+    for_each_in_order(
+        count,
+        [&](std::size_t index, std::uint32_t slot) {
+            const std::size_t first = index * frame_rows;
+            encoded[slot] = encode_rows(
+                rows.part(first, index + 1 < count ? frame_rows : rows.size - first), strings);
+        },
+        [&](std::size_t /*index*/, std::uint32_t slot) {
+            write(FrameKind::rows, plugin, table, encoded[slot]);
+        });
 }
 
 } // namespace host

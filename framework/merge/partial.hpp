@@ -19,6 +19,11 @@ namespace host {
 
 inline constexpr std::uint32_t partial_format = 1;
 
+// A frame has its own copy of the names it uses. A summary's names differ from row to row, so its
+// frames can be small enough to stay in cache; detail rows repeat theirs.
+inline constexpr std::size_t summary_frame_rows = 1 << 12;
+inline constexpr std::size_t detail_frame_rows = 1 << 16;
+
 enum class FrameKind : std::uint8_t {
     rows = 1,     // name: a table
     file = 2,     // name: FORMAT/FILE of an export; the payloads of one name add up to the file
@@ -83,8 +88,9 @@ public:
 
     void write(FrameKind kind, std::string_view plugin, std::string_view name,
                std::string_view payload);
+    // In frames of `frame_rows` or somewhat more, which are encoded and decoded in parallel.
     void write_rows(std::string_view plugin, std::string_view table, const View& rows,
-                    const StringPool& strings);
+                    const StringPool& strings, std::size_t frame_rows = summary_frame_rows);
     void finish() { write(FrameKind::end, "", "", ""); }
 
 private:

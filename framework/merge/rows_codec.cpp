@@ -22,7 +22,8 @@ class Dictionary {
 public:
     // An array by id is quickest, unless clearing it would cost more than the rows themselves.
     Dictionary(const StringPool& strings, std::size_t rows)
-        : strings_(strings), by_id_(strings.size() / 64 <= rows ? strings.size() : 0) {}
+        : strings_(strings), by_id_(strings.size() / 16 <= rows ? strings.size() : 0),
+          hashed_(by_id_.empty() ? 2 * rows : 0) {}
 
     std::uint32_t size() const { return static_cast<std::uint32_t>(order_.size()); }
 
@@ -35,10 +36,12 @@ public:
         return number;
     }
 
+    // Also starts to bring the strings into the cache.
     std::size_t encoded_size() const {
         std::size_t bytes = 0;
         for (const Text id : order_) {
             bytes += sizeof(std::uint32_t) + strings_[id].size();
+            __builtin_prefetch(strings_[id].data());
         }
         return bytes;
     }
@@ -107,8 +110,11 @@ std::string encode_rows(const View& rows, const StringPool& strings) {
             const std::size_t first = columns.size();
             columns.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
             if constexpr (std::is_same_v<T, Text>) {
+                std::uint32_t number = 0;
                 for (std::size_t row = 0; row < values.size(); ++row) {
-                    const std::uint32_t number = dictionary.number_of(values[row]);
+                    if (row == 0 || values[row] != values[row - 1]) {
+                        number = dictionary.number_of(values[row]);
+                    }
                     std::memcpy(&columns[first + row * sizeof number], &number, sizeof number);
                 }
             }

@@ -1,4 +1,4 @@
-// Rows as text, for every output that writes many of them.
+// Values and rows as JSON and CSV.
 #pragma once
 
 #include "tables/table.hpp"
@@ -18,14 +18,13 @@ void append_json(std::string& out, std::string_view text);
 void append_json(std::string& out, const msprof_column& column, std::size_t row,
                  const StringPool& strings);
 
-// Text that a spreadsheet would run as a formula gets a leading apostrophe. Unknown is empty.
+// Text that a spreadsheet would run as a formula gets a leading apostrophe.
 void append_csv(std::string& out, std::string_view text);
-void append_csv_row(std::string& out, const View& rows, std::size_t row, const StringPool& strings);
-std::string csv_header(const View& rows);
 
-// Calls format(out, row) for every row, in parallel, and hands the text to `sink` in order.
-void format_rows(const View& rows, const StringPool& strings,
-                 const std::function<void(std::string& out, std::size_t row)>& format,
-                 const Sink& sink);
+// Both format in parallel, and hand the text to `sink` in order.
+// Arrays on lines of their own, with commas between them.
+void write_json_rows(const View& rows, const StringPool& strings, const Sink& sink);
+// With a header. Unknown is empty.
+void write_csv(const View& rows, const StringPool& strings, const Sink& sink);
 
 } // namespace host

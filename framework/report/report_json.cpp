@@ -23,17 +23,7 @@ void write_table(const Report& report, const TableSpec& table, const Sink& sink)
                             name_of(column.type));
     }
     sink(head + "], \"rows\": [");
-    const View rows = report.table(table.name).view();
-    format_rows(
-        rows, *report.strings,
-        [&](std::string& out, std::size_t row) {
-            out += row == 0 ? "\n  [" : ",\n  [";
-            for (const msprof_column& column : rows.columns) {
-                append_json(out, column, row, *report.strings);
-                out += &column == &rows.columns.back() ? ']' : ',';
-            }
-        },
-        sink);
+    write_json_rows(report.table(table.name).view(), *report.strings, sink);
     sink("]}");
 }
 

@@ -1,5 +1,6 @@
 #include "tables/fold.hpp"
 
+#include "base/threads.hpp"
 #include "tables/summaries.hpp"
 
 #include <msprof/decimal.hpp>
@@ -24,12 +25,12 @@ std::int64_t stream_of(std::string_view lane) {
 
 // Copies one member of each item into a column.
 template <class Item, class Get>
-void fill(Table& table, const char* column, const std::vector<Item>& items, Get get) {
+void fill(Table& table, const char* column, std::span<const Item> items, Get get) {
     using Stored = std::remove_cvref_t<std::invoke_result_t<Get, const Item&>>;
     std::ranges::transform(items, table.values<Stored>(column).begin(), get);
 }
 
-template <class Group> Table totals_of(const std::vector<Group>& groups) {
+template <class Group> Table totals_of(std::span<const Group> groups) {
     Table table;
     table.resize(groups.size());
     fill(table, "count", groups, &Group::count);
@@ -111,11 +112,7 @@ void Fold::add_runs(const View& runs) {
     }
 }
 
-Table Fold::operators() const {
-    std::vector<Group> groups = runs_.all();
-    if ((derive_ & MSPROF_DERIVE_OPERATORS) != 0) {
-        groups.insert(groups.end(), spans_.all().begin(), spans_.all().end());
-    }
+Table Fold::operators(std::span<const Group> groups) const {
     const Text device_side = strings_.intern("device");
     const Text host_side = strings_.intern("host");
     Table table = totals_of(groups);
@@ -129,17 +126,16 @@ Table Fold::operators() const {
     return table;
 }
 
-Table Fold::kernels() const {
-    const std::vector<Group>& groups = spans_.all();
+Table Fold::kernels(std::span<const Group> groups, std::span<const FirstLaunch> launches) const {
     Table table = totals_of(groups);
     fill(table, "name", groups, &Group::name);
     fill(table, "operator", groups, &Group::operator_name);
     fill(table, "kind", groups, &Group::kind);
-    fill(table, "stream", launches_,
+    fill(table, "stream", launches,
          [&](const FirstLaunch& launch) { return stream_of(strings_[launch.lane]); });
-    fill(table, "block", launches_, &FirstLaunch::block);
-    fill(table, "grid", launches_, &FirstLaunch::grid);
-    fill(table, "core", launches_, &FirstLaunch::core);
+    fill(table, "block", launches, &FirstLaunch::block);
+    fill(table, "grid", launches, &FirstLaunch::grid);
+    fill(table, "core", launches, &FirstLaunch::core);
     std::vector<std::uint32_t> on_device;
     for (std::uint32_t row = 0; row < groups.size(); ++row) {
         if (groups[row].kind != kind::host) {
@@ -152,15 +148,24 @@ Table Fold::kernels() const {
     return table;
 }
 
-std::int64_t Fold::finish(Tables& tables) const {
-    if (Table derived = operators(); derived.size() > 0) {
-        tables[derived_operators] = std::move(derived);
+std::int64_t Fold::finish(const std::function<void(const char*, const View&)>& take) const {
+    constexpr std::size_t piece_size = 2 * many_rows; // stays in cache
+    std::int64_t overflows = 0;
+    for (const Groups* source : {&runs_, &spans_}) {
+        const std::span all = source->all();
+        for (std::size_t first = 0; first < all.size(); first += piece_size) {
+            const auto piece = all.subspan(first, std::min(piece_size, all.size() - first));
+            overflows += std::ranges::count(piece, null_int, &Group::total_ns);
+            if (source == &runs_ || (derive_ & MSPROF_DERIVE_OPERATORS) != 0) {
+                take(derived_operators, operators(piece).view());
+            }
+            if (source == &spans_ && (derive_ & MSPROF_DERIVE_KERNELS) != 0) {
+                take(derived_kernels,
+                     kernels(piece, std::span(launches_).subspan(first, piece.size())).view());
+            }
+        }
     }
-    if ((derive_ & MSPROF_DERIVE_KERNELS) != 0 && !spans_.all().empty()) {
-        tables[derived_kernels] = kernels();
-    }
-    return std::ranges::count(spans_.all(), null_int, &Group::total_ns) +
-           std::ranges::count(runs_.all(), null_int, &Group::total_ns);
+    return overflows;
 }
 
 } // namespace host

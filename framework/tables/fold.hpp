@@ -5,6 +5,8 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include <functional>
+
 namespace host {
 
 // A sum of durations that becomes unknown rather than wrong when it overflows.
@@ -24,8 +26,8 @@ public:
     void add_spans(const View& spans);
     void add_runs(const View& runs);
 
-    // Adds the derived tables. Returns how many totals overflowed.
-    std::int64_t finish(Tables& tables) const;
+    // Hands over the derived rows, a piece at a time. Returns how many totals overflowed.
+    std::int64_t finish(const std::function<void(const char* table, const View&)>& take) const;
 
 private:
     // Executions with equal name, operator, type and kind.
@@ -63,8 +65,8 @@ private:
         boost::unordered_flat_map<Key, std::uint32_t> others_;
     };
 
-    Table operators() const;
-    Table kernels() const;
+    Table operators(std::span<const Group> groups) const;
+    Table kernels(std::span<const Group> groups, std::span<const FirstLaunch> launches) const;
 
     StringPool& strings_;
     std::uint32_t derive_;

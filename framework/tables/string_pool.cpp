@@ -1,5 +1,8 @@
 #include "tables/string_pool.hpp"
 
+#include "base/bytes.hpp"
+
+#include <tbb/enumerable_thread_specific.h>
 #include <utf8cpp/utf8.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -10,31 +13,32 @@
 namespace host {
 namespace {
 
-void place(std::vector<std::atomic<std::uint64_t>>& index, std::uint64_t entry) {
-    const std::size_t mask = index.size() - 1;
-    std::size_t at = (entry >> 32) & mask;
-    while (index[at].load(std::memory_order_relaxed) != 0) {
-        at = (at + 1) & mask;
-    }
-    index[at].store(entry, std::memory_order_release);
-}
+constexpr std::size_t ids_per_lease = 128;
+// Fills the free slots of an index that is being replaced. Its id is Text::null.
+constexpr std::uint64_t outgrown = std::uint64_t{1} << 32;
+
+Text id_in(std::uint64_t slot) { return static_cast<Text>(slot & 0xFFFFFFFF); }
 
 [[gnu::flatten]] inline std::uint32_t hash_of(std::string_view text) {
     return static_cast<std::uint32_t>(XXH3_64bits(text.data(), text.size()));
 }
 
-bool is_ascii(std::string_view text) {
-    unsigned char all = 0;
-    for (const char byte : text) {
-        all |= static_cast<unsigned char>(byte);
-    }
-    return all < 0x80;
+bool is_utf8(std::string_view text) {
+    return !has_byte(text, [](auto byte) { return byte >= 0x80; }) ||
+           utf8::is_valid(text.begin(), text.end());
 }
 
 } // namespace
 
+struct StringPool::Lease {
+    std::size_t next_id = 0;
+    std::size_t end_id = 0;
+    std::span<char> room;
+};
+struct StringPool::Leases : tbb::enumerable_thread_specific<Lease> {};
+
 std::string valid_utf8(std::string_view text) {
-    if (utf8::is_valid(text.begin(), text.end())) {
+    if (is_utf8(text)) {
         return std::string(text);
     }
     // The library throws on a sequence that the text's end cuts short, so end on a whole character.
@@ -45,12 +49,32 @@ std::string valid_utf8(std::string_view text) {
     return result;
 }
 
-StringPool::StringPool() {
-    pages_[0] = std::make_unique<Page>();
-    (*pages_[0])[0] = "";
+StringPool::StringPool() : leases_(std::make_unique<Leases>()) {
     index_ = indices_.emplace_back(std::make_unique<Index>(1024)).get();
+    Lease& lease = leases_->local();
+    renew(lease, 1);
+    ++lease.next_id; // Text::null
     for (const char* kind : {"compute", "communication", "copy", "host", "other"}) {
         intern(kind); // in the order of MSPROF_KIND_*
+    }
+}
+
+StringPool::~StringPool() = default;
+
+[[gnu::always_inline]] inline bool StringPool::holds(std::uint64_t slot, std::string_view text,
+                                                     std::uint32_t hash) const {
+    return slot >> 32 == hash && entry(id_in(slot)) == text;
+}
+
+[[gnu::always_inline]] inline Text StringPool::find(std::string_view text,
+                                                    std::uint32_t hash) const {
+    const Index& index = *index_.load(std::memory_order_acquire);
+    const std::size_t mask = index.size() - 1;
+    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+        const std::uint64_t slot = index[at].load(std::memory_order_acquire);
+        if (id_in(slot) == Text::null || holds(slot, text, hash)) {
+            return id_in(slot);
+        }
     }
 }
 
@@ -59,17 +83,14 @@ Text StringPool::intern(std::string_view text) {
         return Text::null;
     }
     const std::uint32_t hash = hash_of(text);
-    if (const Text known = find(text, hash); known != Text::null) {
-        return known;
-    }
-    const std::lock_guard lock(insertion_);
-    return insert(text, hash);
+    const Text known = find(text, hash);
+    return known != Text::null ? known : insert(text, hash, leases_->local());
 }
 
 void StringPool::intern(std::span<const msprof_string> texts, std::span<Text> ids) {
     constexpr std::size_t group = 64;
     std::array<std::uint32_t, group> hashes{};
-    std::array<std::size_t, group> missing{};
+    Lease& lease = leases_->local();
     while (!texts.empty()) {
         const std::size_t count = std::min(group, texts.size());
         const auto text = [&](std::size_t i) {
@@ -78,17 +99,11 @@ void StringPool::intern(std::span<const msprof_string> texts, std::span<Text> id
         for (std::size_t i = 0; i < count; ++i) {
             hashes[i] = hash_of(text(i));
         }
-        prefetch_entries(std::span(hashes).first(count), ids);
-        std::size_t missing_count = 0;
+        prefetch(std::span(hashes).first(count));
         for (std::size_t i = 0; i < count; ++i) {
             ids[i] = texts[i].size == 0 ? Text::null : find(text(i), hashes[i]);
-            missing[missing_count] = i;
-            missing_count += ids[i] == Text::null && texts[i].size > 0 ? 1 : 0;
-        }
-        if (missing_count > 0) {
-            const std::lock_guard lock(insertion_);
-            for (const std::size_t i : std::span(missing).first(missing_count)) {
-                ids[i] = insert(text(i), hashes[i]);
+            if (ids[i] == Text::null && texts[i].size > 0) {
+                ids[i] = insert(text(i), hashes[i], lease);
             }
         }
         texts = texts.subspan(count);
@@ -96,77 +111,108 @@ void StringPool::intern(std::span<const msprof_string> texts, std::span<Text> id
     }
 }
 
-void StringPool::prefetch_entries(std::span<const std::uint32_t> hashes,
-                                  std::span<Text> scratch) const {
+// Each step is a loop of its own, so that its cache misses overlap.
+void StringPool::prefetch(std::span<const std::uint32_t> hashes) const {
     constexpr std::size_t slots_that_stay_cached = 1 << 14;
     const Index& index = *index_.load(std::memory_order_acquire);
+    const std::size_t mask = index.size() - 1;
     if (index.size() <= slots_that_stay_cached) {
         return;
     }
-    for (std::size_t i = 0; i < hashes.size(); ++i) {
-        const std::uint64_t entry =
-            index[hashes[i] & (index.size() - 1)].load(std::memory_order_acquire);
-        scratch[i] = static_cast<Text>(entry >> 32 == hashes[i] ? entry & 0xFFFFFFFF : 0);
+    const auto likely_entry = [&](std::uint32_t hash) -> const std::string_view& {
+        const std::uint64_t slot = index[hash & mask].load(std::memory_order_acquire);
+        return entry(id_in(slot >> 32 == hash ? slot : 0));
+    };
+    for (const std::uint32_t hash : hashes) {
+        __builtin_prefetch(&index[hash & mask]);
     }
-    prefetch(scratch.first(hashes.size()));
-}
-
-void StringPool::prefetch(std::span<const Text> ids) const {
-    for (const Text id : ids) {
-        const std::string_view text = (*this)[id];
+    for (const std::uint32_t hash : hashes) {
+        __builtin_prefetch(&likely_entry(hash));
+    }
+    for (const std::uint32_t hash : hashes) {
+        const std::string_view text = likely_entry(hash);
         __builtin_prefetch(text.data());
         __builtin_prefetch(text.data() + text.size());
     }
 }
 
-[[gnu::always_inline]] inline Text StringPool::find(std::string_view text,
-                                                    std::uint32_t hash) const {
-    const Index& index = *index_.load(std::memory_order_acquire);
-    const std::size_t mask = index.size() - 1;
-    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-        const std::uint64_t entry = index[at].load(std::memory_order_acquire);
-        const auto id = static_cast<Text>(entry & 0xFFFFFFFF);
-        if (entry == 0 || (entry >> 32 == hash && (*this)[id] == text)) {
-            return id;
+Text StringPool::insert(std::string_view text, std::uint32_t hash, Lease& lease) {
+    if (!is_utf8(text)) {
+        return intern(valid_utf8(text));
+    }
+    if (lease.next_id == lease.end_id || lease.room.size() <= text.size()) {
+        renew(lease, text.size() + 1);
+    }
+    const auto id = static_cast<Text>(lease.next_id);
+    *std::ranges::copy(text, lease.room.data()).out = '\0';
+    entry(id) = {lease.room.data(), text.size()};
+    for (;;) {
+        Index& index = *index_.load(std::memory_order_acquire);
+        const std::size_t mask = index.size() - 1;
+        std::uint64_t slot = 0;
+        for (std::size_t at = hash & mask; slot != outgrown; at = (at + 1) & mask) {
+            slot = index[at].load(std::memory_order_acquire);
+            if (slot == 0 &&
+                index[at].compare_exchange_strong(slot, std::uint64_t{hash} << 32 | index_of(id))) {
+                ++lease.next_id;
+                lease.room = lease.room.subspan(text.size() + 1);
+                return id;
+            }
+            if (holds(slot, text, hash)) { // another thread was quicker
+                entry(id) = "";
+                return id_in(slot);
+            }
         }
+        const std::lock_guard until_grown(leasing_);
     }
 }
 
-Text StringPool::insert(std::string_view text, std::uint32_t hash) {
-    if (!is_ascii(text) && !utf8::is_valid(text.begin(), text.end())) {
-        const std::string valid = valid_utf8(text);
-        return insert(valid, hash_of(valid));
-    }
-    if (const Text raced = find(text, hash); raced != Text::null) {
-        return raced;
-    }
-    const std::size_t id = size_.load(std::memory_order_relaxed);
-    if (id == max_strings || byte_count_ + text.size() > max_bytes) {
+void StringPool::renew(Lease& lease, std::size_t bytes) {
+    const std::lock_guard lock(leasing_);
+    const bool needs_ids = lease.next_id == lease.end_id;
+    const bool needs_room = lease.room.size() < bytes;
+    if ((needs_ids && size() == max_strings) || (needs_room && byte_count_ + bytes > max_bytes)) {
         throw std::length_error("past the limit of 16,777,216 distinct names or 4 GiB of them");
     }
-    byte_count_ += text.size();
-    auto* copy = static_cast<char*>(bytes_.allocate(text.size() + 1, 1));
-    *std::ranges::copy(text, copy).out = '\0';
-    if (id % page_size == 0) {
-        pages_[id / page_size] = std::make_unique<Page>();
+    if (needs_room) {
+        const std::size_t room =
+            std::max(bytes, std::clamp<std::size_t>(byte_count_ / 16, 4 << 10, 256 << 10));
+        byte_count_ += room - lease.room.size();
+        lease.room = {static_cast<char*>(memory_.allocate(room, 1)), room};
     }
-    (*pages_[id / page_size])[id % page_size] = {copy, text.size()};
-    size_.store(id + 1, std::memory_order_release);
-    if (2 * id > indices_.back()->size()) {
-        grow();
+    if (needs_ids) {
+        const std::size_t first = size();
+        if (first % page_size == 0) {
+            pages_[first / page_size] =
+                std::pmr::polymorphic_allocator<std::string_view>(&memory_).allocate(page_size);
+        }
+        std::uninitialized_fill_n(&entry(static_cast<Text>(first)), ids_per_lease, "");
+        if (2 * (first + ids_per_lease) > indices_.back()->size()) {
+            grow();
+        }
+        lease.next_id = first;
+        lease.end_id = first + ids_per_lease;
+        size_.store(lease.end_id, std::memory_order_release);
     }
-    place(*indices_.back(), std::uint64_t{hash} << 32 | id);
-    return static_cast<Text>(id);
 }
 
+// Other threads may go on inserting. Whoever finds a slot closed waits for the new index.
 void StringPool::grow() {
-    auto larger = std::make_unique<Index>(indices_.back()->size() * 4);
-    for (const auto& slot : *indices_.back()) {
-        if (const std::uint64_t entry = slot.load(std::memory_order_relaxed); entry != 0) {
-            place(*larger, entry);
+    Index& old = *indices_.back();
+    Index& larger = *indices_.emplace_back(std::make_unique<Index>(old.size() * 4));
+    const std::size_t mask = larger.size() - 1;
+    for (auto& cell : old) {
+        std::uint64_t slot = cell.load(std::memory_order_acquire);
+        if (slot == 0 && cell.compare_exchange_strong(slot, outgrown)) {
+            continue;
         }
+        std::size_t at = (slot >> 32) & mask;
+        while (larger[at].load(std::memory_order_relaxed) != 0) {
+            at = (at + 1) & mask;
+        }
+        larger[at].store(slot, std::memory_order_relaxed);
     }
-    index_.store(indices_.emplace_back(std::move(larger)).get(), std::memory_order_release);
+    index_.store(&larger, std::memory_order_release);
 }
 
 } // namespace host

@@ -48,6 +48,8 @@ struct View {
         return {sizeof(msprof_batch), table, provider, columns.data(), columns.size(), size};
     }
 
+    View part(std::size_t first, std::size_t count) const;
+
     // An absent column reads as unknown.
     msprof::Column<std::int64_t> ints(std::string_view name) const;
     msprof::Column<double> floats(std::string_view name) const;
@@ -95,6 +97,7 @@ public:
     void append(Table&& rows);
     void add(std::initializer_list<Cell> row);
     void resize(std::size_t size);
+    void reserve(std::size_t size);
     void keep_rows(const std::vector<std::uint32_t>& rows);
 
     // Stable. `order` is as in msprof_table; unknown values come last, text by code point.

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/process.hpp"
+#include "base/threads.hpp"
 
 #include <msprof/text.hpp>
 
@@ -45,6 +46,7 @@ namespace {
 Worker::Worker(const std::function<void()>& work, Seconds timeout)
     : timeout_(timeout),
       deadline_(Clock::now() + std::chrono::duration_cast<Clock::duration>(timeout)) {
+    end_threads();
     std::array<int, 2> ends{};
     const pid_t parent = ::getpid();
     // A full pipe must not block a plugin that prints without end.

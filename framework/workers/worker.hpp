@@ -19,7 +19,7 @@ struct Ending {
     static Ending without_result() { return lost("ended its process without a result"); }
 };
 
-// A forked copy of this process, which must have no other threads. It never outlives its parent.
+// A forked copy of this process. It never outlives its parent.
 class Worker {
 public:
     Worker(const std::function<void()>& work, Seconds timeout);

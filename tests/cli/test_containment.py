@@ -140,12 +140,12 @@ def test_a_need_that_nothing_provides_is_explained(captures, tmp_path):
     assert skipped["status"] == "skipped" and "'faults'" in skipped["message"]
 
 
-@pytest.mark.parametrize("name, version", [("newer-minor", "1.99"), ("other-major", "2.0")])
+@pytest.mark.parametrize("name, version", [("newer-minor", "1.99"), ("other-major", "2.1")])
 def test_another_abi_is_refused_with_both_versions(captures, tmp_path, name, version):
     plugins = sheets.install(tmp_path / "plugins", "sheet", name)
     report = analyse(captures, "--plugin-path", plugins, "--plugins", f"sheet,{name}", status=3)
     message = report.one("plugin_runs", plugin=name)["message"]
-    assert f"ABI {version}" in message and "ABI 1.0" in message
+    assert f"ABI {version}" in message and "ABI 1.1" in message
 
 
 def test_a_plugin_built_against_the_first_header_works(tmp_path):

@@ -26,7 +26,7 @@ extern "C" {
 #endif
 
 #define MSPROF_ABI_MAJOR 1
-#define MSPROF_ABI_MINOR 0
+#define MSPROF_ABI_MINOR 1
 
 typedef int32_t msprof_status;
 enum {
@@ -201,7 +201,7 @@ typedef struct msprof_host {
     /* [any] The checked value of a declared option. It lives as long as the context. */
     const msprof_value* (*option)(msprof_context*, const char* name);
 
-    /* [any] Interns text, replacing what is not UTF-8. Takes no lock for text seen before. */
+    /* [any] Interns text, replacing what is not UTF-8. */
     msprof_text (*intern)(msprof_context*, const char* data, size_t size);
 
     /* [any] The text of an id, followed by a NUL; "" for unknown. Lives as long as the context. */
@@ -242,6 +242,11 @@ typedef struct msprof_host {
     /* [any] Only during `write_export`. Appends bytes to the file FORMAT/CAPTURE/name in the output
      * folder. `name` holds no slash and does not begin with a dot. */
     msprof_status (*write)(msprof_context*, const char* name, const void* data, size_t size);
+
+    /* [any] Since 1.1. `intern` for `count` texts, with their ids stored in `ids`. Where there are
+     * very many names this is several times as fast, since their cache misses overlap. */
+    msprof_status (*intern_many)(msprof_context*, const msprof_string* texts, size_t count,
+                                 msprof_text* ids);
 } msprof_host;
 
 /* ---- The plugin ------------------------------------------------------------------------------ */

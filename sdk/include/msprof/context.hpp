@@ -90,6 +90,17 @@ public:
     Text intern(std::string_view text) const {
         return Text{host_->intern(handle_, text.data(), text.size())};
     }
+    // One id for each text. For a batch whose names are mostly new, this is the quicker way.
+    std::vector<Text> intern(std::span<const std::string_view> texts) const {
+        std::vector<msprof_string> given(texts.size());
+        for (std::size_t i = 0; i < texts.size(); ++i) {
+            given[i] = {texts[i].data(), texts[i].size()};
+        }
+        std::vector<Text> ids(texts.size());
+        check(host_->intern_many(handle_, given.data(), given.size(),
+                                 reinterpret_cast<msprof_text*>(ids.data())));
+        return ids;
+    }
     std::string_view text(Text id) const {
         return detail::view(host_->text(handle_, static_cast<msprof_text>(id)));
     }

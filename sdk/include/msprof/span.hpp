@@ -11,8 +11,8 @@ struct Span {
     Text name = Text::null;
     // The operator type. On communication, one of all_reduce, all_gather, reduce_scatter,
     // all_to_all, broadcast, reduce, send, receive, send_receive, barrier or collective (unknown).
-    // On the host, analyses know "synchronize" (waits for the device) and "input" (fetches a
-    // batch).
+    // On the host, analyses know "synchronize" (waits for the device), "input" (fetches a batch)
+    // and "step" (marks a whole step).
     Text type = Text::null;
     Text kind = kind::compute;
     // A device queue, named "stream N" if it has a number, or a host thread.

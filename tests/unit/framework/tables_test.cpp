@@ -17,9 +17,9 @@ struct Row {
     Float real;
 };
 
-std::vector<Row> random_rows() {
+std::vector<Row> random_rows(std::size_t count = 3000) {
     std::mt19937 random(4);
-    std::vector<Row> rows(3000);
+    std::vector<Row> rows(count);
     const std::array<Int, 6> numbers{Int(), INT64_MIN + 1, -1, 0, 1, INT64_MAX};
     const std::array<Float, 4> reals{Float(), -2.5, 0.125, 1e300};
     for (Row& row : rows) {
@@ -46,7 +46,8 @@ Table to_table(const std::vector<Row>& rows, StringPool& strings) {
 } // namespace
 
 TEST_CASE("sorting is stable, by code point, with unknown values last") {
-    const std::vector<Row> rows = random_rows();
+    limit_threads(3);
+    const std::vector<Row> rows = random_rows(7 * many_rows); // so that some ties are large
     StringPool strings;
     Table table = to_table(rows, strings);
     table.sort("-number,name,real", strings);
@@ -82,13 +83,13 @@ TEST_CASE("threads that intern the same names get the same ids") {
     constexpr std::size_t names = 50'000;
     limit_threads(3);
     StringPool strings;
-    const std::size_t known = strings.size();
     std::vector<Text> ids(4 * names);
     for_each_index(ids.size(), [&](std::size_t index, std::uint32_t) {
         ids[index] = strings.intern(std::to_string(index / 4));
     });
-    CHECK(strings.size() == known + names);
+    CHECK(strings.size() < names + 1000);
     for (std::size_t index = 0; index < ids.size(); ++index) {
+        REQUIRE(ids[index] == ids[index - index % 4]);
         REQUIRE(strings[ids[index]] == std::to_string(index / 4));
     }
     CHECK(strings.intern("communication") == msprof::kind::communication);
@@ -104,7 +105,7 @@ TEST_CASE("more distinct names than the limit are refused") {
                               static_cast<char>(n >> 14 & 127), static_cast<char>(n >> 21)};
         strings.intern({name.data(), name.size()});
     };
-    while (strings.size() < StringPool::max_strings) {
+    while (next + MSPROF_KIND_OTHER + 1 < StringPool::max_strings) {
         add_one();
     }
     CHECK_THROWS_AS(add_one(), std::length_error);
