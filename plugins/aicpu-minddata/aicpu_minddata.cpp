@@ -33,8 +33,8 @@ struct Wait {
 Wait parse_entry(std::string_view entry) {
     constexpr std::string_view label = "Node:";
     const std::size_t node = entry.starts_with(label) ? 0 : entry.find(label);
-    const std::size_t comma = entry.find(',', node);
-    if (comma == std::string_view::npos) {
+    const std::size_t comma = entry.find(',');
+    if (comma == std::string_view::npos || comma < node) {
         return {};
     }
     Wait wait{.node = trim(entry.substr(0, comma).substr(node + label.size()))};
@@ -48,7 +48,7 @@ Wait parse_entry(std::string_view entry) {
             scanner.expect("Run end:");
             wait.end_us = scanner.number();
         }
-    } while (scanner.take(","));
+    } while (scanner.take_separator(",") && !scanner.at_end());
     scanner.take(".");
     return scanner.finished() ? wait : Wait();
 }

@@ -7,6 +7,9 @@ namespace {
 
 using namespace msprof;
 
+constexpr std::string_view fetch_file = "minddata_getnext_profiling_#.txt";
+constexpr std::string_view ascend_file = "minddata_aicpu_#.txt"; // has the same fetches
+
 void parse_fetches(const Context& context, RowsOf<tables::input_waits>& rows,
                    const LineBatch& lines) {
     for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -36,16 +39,15 @@ struct GpuMinddata {
     }
 
     static void discover(Discovery& found) {
-        mindspore::claim(found, {"minddata_getnext_profiling_#.txt"},
-                         {.with = {"minddata_aicpu_#.txt"}});
+        mindspore::claim(found, {fetch_file}, {.with = {ascend_file}});
     }
 
     static void run(Capture& capture) {
-        if (mindspore::pick(capture, {"minddata_aicpu_#.txt"})) { // the same fetches, on Ascend
+        if (mindspore::pick_filled(capture, {ascend_file})) {
             return;
         }
         capture.read_into(
-            tables::input_waits, capture.files().front(), Lines{},
+            tables::input_waits, *mindspore::pick(capture, {fetch_file}), Lines{},
             [&](auto& rows, const LineBatch& lines) { parse_fetches(capture, rows, lines); });
     }
 };

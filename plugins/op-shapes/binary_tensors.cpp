@@ -64,8 +64,10 @@ Operators read_binary_tensors(const Capture& capture, const Framework& framework
             }
         }
     };
-    for (const SliceRun& run : mindspore::slices(capture, tensor_files)) {
-        mindspore::read_items<Found>(capture, run, Records{256}, parse, [&](const auto& found) {
+    constexpr mindspore::MarkedRecords format{{256}, mindspore::record_magic};
+    for (const SliceRun& run :
+         mindspore::realigned(capture, mindspore::slices(capture, tensor_files), format)) {
+        mindspore::read_items<Found>(capture, run, format, parse, [&](const auto& found) {
             for (const auto& [place, tensor] : found) {
                 operators[place].tensors.push_back(tensor);
             }

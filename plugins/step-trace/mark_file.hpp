@@ -7,7 +7,7 @@
 
 namespace steps {
 
-inline constexpr msprof::Records training_records{20};
+inline constexpr mindspore::MarkedRecords training_records{{20}}; // which have no mark
 
 enum class Meaning : std::uint8_t { forward, backward, step_end, opens, closes, lost, nothing };
 
@@ -53,11 +53,13 @@ public:
         if (!is_track_) {
             runs_ = mindspore::slices(capture, training_files);
         }
+        runs_ = mindspore::realigned(capture, runs_, format());
         constexpr std::size_t head_size = 2 << 20;
         // Which tag ends a step, and whether steps have a backward pass, show within the first few.
         const std::string head = runs_.empty() ? "" : capture.peek(runs_.front(), head_size);
         const auto has_tag = [&](std::uint64_t tag) {
-            for (std::size_t at = 0; at + format().size <= head.size(); at += format().size) {
+            for (std::size_t at = format().first_record(head); at + format().size <= head.size();
+                 at += format().size) {
                 if (tag_of(&head[at]) == tag) {
                     return true;
                 }
@@ -97,12 +99,12 @@ public:
     }
 
 private:
-    msprof::Records format() const {
+    const mindspore::MarkedRecords& format() const {
         return is_track_ ? mindspore::track_records : training_records;
     }
 
     bool is_damaged(const char* record) const {
-        return is_track_ ? !mindspore::is_track_record(record)
+        return is_track_ ? !mindspore::track_records.is_marked(record)
                          : std::ranges::all_of(record, record + training_records.size,
                                                std::logical_not());
     }

@@ -20,8 +20,9 @@ public:
                 }
             });
         }
+        constexpr mindspore::MarkedRecords step_info_records{{64}, mindspore::record_magic};
         for (const mindspore::SliceRun& run : mindspore::slices(capture, step_info_files)) {
-            capture.read(run, msprof::Records{64}, [&](const msprof::RecordBatch& records) {
+            capture.read(run, step_info_records, [&](const msprof::RecordBatch& records) {
                 for (std::size_t i = 0; i < records.size(); ++i) {
                     if (mindspore::has_magic(capture, records, i)) {
                         by_tag_[msprof::load<std::uint8_t>(records[i], 36)] =

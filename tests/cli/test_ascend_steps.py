@@ -30,6 +30,12 @@ def test_slices_are_in_numeric_order(tmp_path):
     assert phases(tmp_path) == [(1, 900, 0, 850, 50), (2, 1000, 100, 850, 50)]
 
 
+def test_marks_after_a_gap_may_begin_within_a_record(tmp_path):
+    marks = track_mark(4, 5) + track_mark(2, 10) + track_mark(3, 95) + track_mark(4, 100)
+    (tmp_path / "ts_track.data.0.slice_4").write_bytes(marks[13:])
+    assert phases(tmp_path, 3) == [(1, 900, 0, 850, 50)]
+
+
 @pytest.mark.parametrize("end_tag", [255, 65535])
 @pytest.mark.parametrize("cut", [0, 3])
 def test_a_late_mark_does_not_repeat_a_single_step(tmp_path, end_tag, cut):

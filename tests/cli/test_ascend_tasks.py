@@ -183,6 +183,7 @@ def test_text_log_in_any_spacing_and_with_damaged_lines(tmp_path):
     lines = [
         "Task log of 2024-05-06",
         "Stxrt of task  0    0        0         1_1      5               1",
+        "End\u00a0of\u00a0task\u00a00\u00a00\u00a00\u00a01_1\u00a0123456789\u00a01",
         "Start of task 1 0 0 1_1 10 1",
         "End of task\t2\t0\t0\t1_1\t30\t1",
         "Block PMU      3    0        0         1_1      None            1",
@@ -194,13 +195,24 @@ def test_text_log_in_any_spacing_and_with_damaged_lines(tmp_path):
     files = {"output_format_data_hwts_0.txt": "\n".join(lines), NAMES: "A 1 1 1\nB 1 25000 3\n"}
     report = read(tmp_path, files, status=3)
     assert totals(report) == {"A": (1, 200), "B": (1, 100)}
-    assert report.total("diagnostics", "count", severity="error") == 2
+    assert report.total("diagnostics", "count", severity="error") == 3
 
 
 def test_recorded_tick_rate(tmp_path):
     info = '{"DeviceInfo": [{"hwts_frequency": "50"}]}'
     report = read(tmp_path, {LOG: WHOLE, NAMES: "A 1 1 1\n", "info.json.0": info})
     assert totals(report) == {"A": (3, 600)}
+
+
+@pytest.mark.parametrize("ending, origin, warnings", [("00\n", "5000", 0), ("", "0", 1)])
+def test_a_clock_reading_that_may_be_cut_ties_nothing(tmp_path, ending, origin, warnings):
+    clocks = {
+        "host_start.log.0": "[Device0]\nclock_monotonic_raw: 6000\n",
+        "dev_start.log.0": "cntvct: 1" + ending,
+    }
+    report = read(tmp_path, {LOG: WHOLE, NAMES: "A 1 1 1\n", **clocks})
+    assert report.one("captures")["origin_ns"] == origin
+    assert len(report.rows("diagnostics", severity="warning")) == warnings
 
 
 def test_two_runs_are_two_captures_and_stored_files_count_once(tmp_path):

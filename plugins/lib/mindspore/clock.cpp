@@ -7,6 +7,7 @@ namespace mindspore {
 namespace {
 
 constexpr std::int64_t ns_per_second = 1'000'000'000;
+constexpr std::int64_t least_unix_ns = ns_per_second * ns_per_second; // so has all 19 digits
 
 __extension__ using Wide = unsigned __int128;
 
@@ -34,8 +35,10 @@ msprof::Int labelled_number(std::string_view text, std::string_view key) {
         return std::nullopt;
     }
     text.remove_prefix(at);
-    std::string_view line = msprof::take_first(text, '\n');
-    return msprof::parse_integer(msprof::trim(msprof::take_last(line, ':')));
+    const std::size_t end = text.find_first_of("\r\n");
+    std::string_view line = text.substr(0, end);
+    const msprof::Int number = msprof::parse_integer(msprof::trim(msprof::take_last(line, ':')));
+    return end != std::string_view::npos || number >= least_unix_ns ? number : std::nullopt;
 }
 
 Clock::Clock(const msprof::Capture& capture)
@@ -64,6 +67,13 @@ Clock::Clock(const msprof::Capture& capture)
     if (capture.backend() == "gpu" && is_time(anchor_host) && is_time(anchor_gpu)) {
         host_offset_ns_ = *anchor_gpu - *anchor_host;
         is_tied_ = true;
+    }
+
+    const auto file =
+        pick(capture, {capture.backend() == "gpu" ? "start_time_#.txt" : "dev_start.log.#"});
+    if (file && !is_tied_) {
+        capture.warn(*file, "a clock file is absent, cut off or damaged, so the device's times are "
+                            "not tied to the host's");
     }
 }
 

@@ -18,6 +18,8 @@ using msprof::Text;
 
 constexpr std::uint32_t any_stream = std::numeric_limits<std::uint32_t>::max();
 
+constexpr std::size_t short_line = 40; // of a text file of tasks
+
 using HashedNames = boost::unordered_flat_map<std::uint64_t, Text>;
 using TypesByName = boost::unordered_flat_map<Text, Text>;
 
@@ -153,30 +155,33 @@ Framework::Framework(const msprof::Capture& capture) : graph_slices_(slices(capt
         const std::string head = capture.peek(runs.front(), 256);
         const bool is_binary = matches(binary_task_files.front(), runs.front().front().name) &&
                                (head.find('\0') != std::string::npos || head.starts_with("ZZ\x17"));
+        const std::uint64_t expected =
+            msprof::Source(runs.front()).stored_size() / (is_binary ? 256 : short_line);
+        tasks_.reserve(
+            std::min<std::uint64_t>(expected, 1 << 21)); // regrowing doubles the page faults
         is_binary ? read_binary(capture, runs) : read_text(capture, runs);
     }
     if (const auto file = tasks_.empty() ? pick(capture, stored_framework_files) : std::nullopt) {
         read_stored(capture, *file);
     }
-    by_key_.reserve(tasks_.size());
     for (std::uint32_t index = 0; Task & task : tasks_) {
         if (task.type == Text::null) {
             task.type = implied_type(capture, task.name);
         }
-        has_shared_ids_ |= !by_key_.try_emplace(task_key(task.stream, task.id), index).second;
+        has_shared_ids_ |= !index_.add(task.stream, task.id, index);
         if (has_device_wide_ids_ && task.id >= first_device_wide_task) {
-            by_key_.try_emplace(task_key(any_stream, task.id), index);
+            index_.add(any_stream, task.id, index);
         }
         ++index;
     }
 }
 
 const Task* Framework::find(std::uint32_t stream, std::uint32_t id) const {
-    auto found = by_key_.find(task_key(stream, id));
-    if (found == by_key_.end() && id >= first_device_wide_task) {
-        found = by_key_.find(task_key(any_stream, id));
+    std::uint32_t found = index_.find(stream, id);
+    if (found == TaskIndex::absent && id >= first_device_wide_task) {
+        found = index_.find(any_stream, id);
     }
-    return found == by_key_.end() ? nullptr : &tasks_[found->second];
+    return found == TaskIndex::absent ? nullptr : &tasks_[found];
 }
 
 void Framework::read_binary(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {

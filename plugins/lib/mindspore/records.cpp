@@ -5,18 +5,20 @@ namespace {
 
 constexpr std::size_t probed_records = 16;
 
-// Where the first record of `head` begins: at `expected`, unless most marks agree on another place.
-std::size_t first_record(std::string_view head, const MarkedRecords& format, std::size_t expected) {
-    if (expected + format.size <= head.size() && format.is_marked(&head[expected])) {
+} // namespace
+
+std::size_t MarkedRecords::first_record(std::string_view head, std::size_t expected) const {
+    head = head.substr(0, probed_records * size);
+    if (expected + size <= head.size() && is_marked(&head[expected])) {
         return expected;
     }
     std::size_t best = expected;
     std::size_t most_marks = 0;
-    for (std::size_t shift = 0; shift < std::min(format.size, head.size()); ++shift) {
-        const std::size_t count = (head.size() - shift) / format.size;
+    for (std::size_t shift = 0; shift < std::min(size, head.size()); ++shift) {
+        const std::size_t count = (head.size() - shift) / size;
         std::size_t marks = 0;
         for (std::size_t i = 0; i < count; ++i) {
-            marks += format.is_marked(&head[shift + i * format.size]) ? 1 : 0;
+            marks += is_marked(&head[shift + i * size]) ? 1 : 0;
         }
         if (2 * marks > count && marks > most_marks) {
             best = shift;
@@ -25,8 +27,6 @@ std::size_t first_record(std::string_view head, const MarkedRecords& format, std
     }
     return best;
 }
-
-} // namespace
 
 msprof_status MarkedRecords::read(const msprof::Context& context, msprof_source source,
                                   msprof_sink sink) const {
@@ -39,7 +39,7 @@ msprof_status MarkedRecords::read(const msprof::Context& context, msprof_source 
     }
     head.resize(filled);
     return context.extension<msprof_shifted_records_reader>(MSPROF_SHIFTED_RECORDS_READER)
-        .read(context.handle(), source, size, first_record(head, *this, 0), sink);
+        .read(context.handle(), source, size, first_record(head), sink);
 }
 
 std::vector<SliceRun> realigned(const msprof::Context& context, const std::vector<SliceRun>& runs,
@@ -58,7 +58,7 @@ std::vector<SliceRun> realigned(const msprof::Context& context, const std::vecto
             const std::size_t first =
                 is_plain
                     ? expected
-                    : first_record(context.peek(slice, probed_records * size), format, expected);
+                    : format.first_record(context.peek(slice, probed_records * size), expected);
             if (first != expected && !result.back().empty()) {
                 result.emplace_back();
             }

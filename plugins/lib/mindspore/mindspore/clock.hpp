@@ -20,7 +20,7 @@ std::string small_file(const msprof::Capture& capture, std::string_view pattern)
 // The first value under `key` at any depth of a JSON text, without quotes. Empty if there is none.
 std::string_view json_scalar(std::string_view text, std::string_view key);
 
-// The number after "key:" in a file of such lines.
+// The number after "key:" in a file of such lines. Unknown if the file may end within it.
 msprof::Int labelled_number(std::string_view text, std::string_view key);
 
 class Clock {

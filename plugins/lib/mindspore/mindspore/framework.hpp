@@ -2,8 +2,7 @@
 #pragma once
 
 #include <mindspore/files.hpp>
-
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <mindspore/task_index.hpp>
 
 namespace mindspore {
 
@@ -22,17 +21,13 @@ inline const Patterns framework_files =
 // With text Framework files, an id from here on is unique on the device and its stream is wrong.
 inline constexpr std::uint32_t first_device_wide_task = 25'000;
 
-constexpr std::uint64_t task_key(std::uint32_t stream, std::uint32_t task) {
-    return std::uint64_t{stream} << 32 | task;
-}
-
 struct Task {
     msprof::Text name = msprof::Text::null;
     msprof::Text type = msprof::Text::null;
     std::uint32_t stream = 0;
     std::uint32_t id = 0;
-    msprof::Int block_dim = std::nullopt;
-    msprof::Int graph = std::nullopt;
+    std::optional<std::uint32_t> block_dim = std::nullopt;
+    std::optional<std::uint32_t> graph = std::nullopt;
     bool on_cpu = false; // the device's AI CPU
 };
 
@@ -67,7 +62,7 @@ private:
     bool has_shared_ids_ = false;
     std::vector<Task> tasks_;
     std::vector<SliceRun> graph_slices_;
-    boost::unordered_flat_map<std::uint64_t, std::uint32_t> by_key_;
+    TaskIndex index_;
 };
 
 // Operators' types as the Framework files give them, else as their names imply.

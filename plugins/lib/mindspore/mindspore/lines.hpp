@@ -9,7 +9,7 @@ namespace mindspore {
 inline constexpr std::int64_t latest_start_ns = (std::int64_t{1} << 62) - 1;
 inline constexpr std::int64_t longest_duration_ns = (std::int64_t{1} << 53) - 1;
 
-// A title, a header or its rule, in a file whose records each have several numbers.
+// A title, a header or its rule, in a file whose records each have a time and other numbers.
 inline bool is_heading(const msprof::LineBatch& lines, std::size_t index) {
     if (lines.place(index).position > 8 || lines.is_open(index)) [[likely]] {
         return false;
@@ -18,7 +18,11 @@ inline bool is_heading(const msprof::LineBatch& lines, std::size_t index) {
     for (std::string_view line = lines[index]; !line.empty();) {
         numbers += msprof::parse_decimal(take_last_word(line), 0) ? 1 : 0;
     }
-    return numbers < 2;
+    constexpr int digits_of_a_time = 9;
+    const std::string_view line = lines[index];
+    return numbers < 2 &&
+           std::ranges::search_n(line, digits_of_a_time, true, {}, msprof::detail::is_digit)
+               .empty();
 }
 
 // Counts a line as lost. `form` says what it should have looked like.

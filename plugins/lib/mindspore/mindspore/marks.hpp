@@ -19,12 +19,10 @@ struct TrackMark {
     std::uint16_t tag;
 };
 
-inline bool is_track_record(const char* record) { return track_records.is_marked(record); }
-
 // Empty for the file's other kinds of record.
 inline std::optional<TrackMark> decode_track_mark(const char* record) {
     using msprof::load;
-    if (!is_track_record(record) || record[1] != 10) {
+    if (!track_records.is_marked(record) || record[1] != 10) {
         return std::nullopt;
     }
     return TrackMark{load<std::uint64_t>(record, 8), load<std::uint64_t>(record, 24),

@@ -15,6 +15,9 @@ struct MarkedRecords : msprof::Records {
         return std::memcmp(record + mark_offset, mark.data(), mark.size()) == 0;
     }
 
+    // Where the first record of `head` begins: at `expected`, unless most marks say otherwise.
+    std::size_t first_record(std::string_view head, std::size_t expected = 0) const;
+
     msprof_status read(const msprof::Context& context, msprof_source source,
                        msprof_sink sink) const;
 };
