@@ -34,6 +34,7 @@ framework_sources = files(
   'input/csv.cpp',
   'input/csv_cells.cpp',
   'input/csv_layout.cpp',
+  'input/csv_rows.cpp',
   'input/json_array.cpp',
   'input/lines.cpp',
   'input/records.cpp',

@@ -117,13 +117,31 @@ constexpr msprof_json_reader json_reader{
         });
     }};
 
+constexpr msprof_preview preview{
+    .quietly =
+        [](msprof_context* context, msprof_status (*work)(void*), void* user) {
+            const bool was_muted = context->diagnostics.set_muted(true);
+            const msprof_status status = attempt(context, [&] { return required(work)(user); });
+            context->diagnostics.set_muted(was_muted);
+            return status;
+        },
+    .sample_csv =
+        [](msprof_context* context, msprof_source source, const msprof_csv_column* columns,
+           std::size_t count, msprof_sink sink) {
+            return attempt(context, [&] {
+                return sample_csv(context->reading, checked(source), array_of(columns, count),
+                                  sink);
+            });
+        }};
+
 const void* find_extension(const char* name) {
-    constexpr std::array<std::pair<std::string_view, const void*>, 5> extensions{
+    constexpr std::array<std::pair<std::string_view, const void*>, 6> extensions{
         {{MSPROF_RECORDS_READER, &records_reader},
          {MSPROF_SHIFTED_RECORDS_READER, &shifted_records_reader},
          {MSPROF_LINES_READER, &lines_reader},
          {MSPROF_CSV_READER, &csv_reader},
-         {MSPROF_JSON_READER, &json_reader}}};
+         {MSPROF_JSON_READER, &json_reader},
+         {MSPROF_PREVIEW, &preview}}};
     for (const auto& [known, functions] : extensions) {
         if (name != nullptr && known == name) {
             return functions;

@@ -14,8 +14,8 @@ class Pipeline {
 public:
     Pipeline(const ReadEnvironment& environment, msprof_source source, Format& format,
              Trouble& trouble, msprof_sink sink)
-        : environment_(environment), stream_(source, trouble), format_(format), trouble_(trouble),
-          sink_(sink), slots_(slot_count()) {}
+        : environment_(environment), stream_(source, trouble, environment.samples), format_(format),
+          trouble_(trouble), sink_(sink), slots_(slot_count()) {}
 
     msprof_status run() {
         const std::vector<Stage> stages{{false, [this](std::uint32_t slot) { fill(slot); }},
@@ -76,10 +76,14 @@ private:
     void cut(std::uint32_t index) {
         Slot& slot = slots_[index];
         Block& block = slot.block;
+        if (slot.piece.follows_gap) {
+            carry_.clear();
+        }
         block = {.path = slot.piece.path,
                  .offset = slot.piece.offset - static_cast<std::int64_t>(carry_.size()),
                  .carried = carry_.size(),
                  .begins_slice = slot.piece.offset == 0,
+                 .follows_gap = slot.piece.follows_gap,
                  .ends_run = slot.piece.ends_run};
         if (stopped_) {
             return;

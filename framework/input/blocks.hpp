@@ -16,6 +16,7 @@ struct ReadEnvironment {
     StringPool& strings;
     std::atomic<std::uint64_t>* bytes_read = nullptr; // for the progress bar
     std::size_t block_size = default_block_size();
+    std::size_t samples = 0; // see Stream
 
     // Small enough to stay in a core's cache from the read to the commit.
     static std::size_t default_block_size();
@@ -30,7 +31,8 @@ struct Block {
     std::int64_t offset = 0; // of `bytes` in the slice; negative if they began in the one before
     std::size_t carried = 0; // how many of the bytes the previous cut has seen already
     bool begins_slice = false;
-    bool ends_run = false; // what is not whole now never will be; the padding is NULs
+    bool follows_gap = false; // so it may begin anywhere
+    bool ends_run = false;    // what is not whole now never will be; the padding is NULs
 
     Place at(std::size_t position) const {
         return {path, std::max<std::int64_t>(offset + static_cast<std::int64_t>(position), 0),

@@ -10,6 +10,7 @@ namespace host {
 namespace {
 
 constexpr const char* not_a_number = "is not a plain number that fits 64 bits";
+constexpr const char* is_empty = "is empty";
 
 bool is_not_finite(std::string_view cell) {
     cell.remove_prefix(cell.starts_with('-') || cell.starts_with('+') ? 1 : 0);
@@ -21,15 +22,45 @@ bool is_nullable(const msprof_csv_column& column) {
     return (column.flags & (MSPROF_CSV_NULLABLE | MSPROF_CSV_OPTIONAL)) != 0;
 }
 
-// Most cells of whole numbers are a few bare digits. False for any other.
-bool read_short_integer(std::string_view cell, std::int64_t& value) {
+bool is_unknown(std::string_view cell) { return cell.empty() || cell == "N/A"; }
+
+// Most numbers are bare digits around a point, with at most one blank after them. Empty for others.
+[[gnu::always_inline]] inline std::optional<msprof::Decimal>
+scan_plain(std::string_view cell, int scale, bool has_decimal_point) {
+    using msprof::detail::powers_of_ten;
     std::uint64_t digits = 0;
-    if (cell.empty() || cell.size() >= 8 ||
-        msprof::detail::take_digits(cell.begin(), cell.end(), digits) != cell.end()) {
-        return false;
+    const char* at = msprof::detail::take_padded_digits(cell.data(), digits);
+    const std::ptrdiff_t whole = at - cell.data();
+    std::ptrdiff_t fraction = 0;
+    if (has_decimal_point && *at == '.') {
+        at = msprof::detail::take_padded_digits(at + 1, digits);
+        fraction = at - cell.data() - whole - 1;
     }
-    value = static_cast<std::int64_t>(digits);
-    return true;
+    const char* const end = cell.data() + cell.size();
+    if (whole == 0 || whole + std::max<std::ptrdiff_t>(scale, fraction) > 19 || scale < 0 ||
+        (at != end && (at + 1 != end || !msprof::is_blank(*at)))) {
+        return std::nullopt;
+    }
+    if (fraction <= scale) {
+        digits *= powers_of_ten[static_cast<std::size_t>(scale - fraction)];
+    } else {
+        const std::uint64_t unit = powers_of_ten[static_cast<std::size_t>(fraction - scale)];
+        digits = (digits + unit / 2) / unit;
+    }
+    if (digits > msprof::detail::int_max) {
+        return std::nullopt;
+    }
+    return msprof::Decimal{.value = static_cast<std::int64_t>(digits),
+                           .last_digit = -static_cast<int>(fraction)};
+}
+
+template <class Value> void remove_rows(std::vector<Value>& values, const std::vector<bool>& rows) {
+    std::size_t kept = 0;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+        values[kept] = values[row];
+        kept += rows[row] ? 0 : 1;
+    }
+    values.resize(kept);
 }
 
 } // namespace
@@ -59,50 +90,20 @@ void NumberStyle::judge(const char* path, Trouble& trouble) const {
 
 CsvCells::CsvCells(std::span<const msprof_csv_column> columns, const CsvLayout& layout,
                    StringPool& strings, Trouble& trouble)
-    : may_have_decimal_commas_(layout.delimiter != ','), strings_(strings), trouble_(trouble) {
+    : layout_(layout), may_have_decimal_commas_(layout.delimiter != ','), strings_(strings),
+      trouble_(trouble) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-        targets_.push_back({columns[i], layout.sources[i], {}});
+        targets_.push_back({columns[i], layout.sources[i]});
     }
 }
 
-void CsvCells::begin(const char* path, std::size_t most_rows) {
-    batch_.path = path;
-    numbers_.clear();
-    decoded_.clear();
-    for (Target& target : targets_) {
-        if (target.storage.size() < most_rows) {
-            target.storage.resize(most_rows);
-            for (std::size_t row = 0; row < most_rows && target.source == CsvLayout::absent;
-                 ++row) {
-                store_null(target, row);
-            }
-        }
-    }
-}
-
-void CsvCells::store_null(Target& target, std::size_t row) {
-    switch (target.request.type) {
-    case MSPROF_CSV_TEXT:
-    case MSPROF_CSV_STRING:
-        target.storage[row] = {"", 0};
-        break;
-    case MSPROF_CSV_FLOAT:
-        target.values<double>()[row] = Storage<double>::null;
-        break;
-    default:
-        target.values<std::int64_t>()[row] = null_int;
-    }
-}
-
-inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int scale) {
+inline CsvCells::Fault CsvCells::check_timestamp(const msprof::Decimal& number, int scale) {
     constexpr int coarsest_digit = 4; // exponent notation may drop a few true zeros
     if (number.last_digit > coarsest_digit && number.value != 0) {
         return "was rounded to a few digits, as a spreadsheet does; use the original export";
     }
-    std::int64_t unit = 1;
-    for (int i = 0; i < std::min(scale, 3); ++i) {
-        unit *= 10;
-    }
+    const auto unit =
+        static_cast<std::int64_t>(msprof::detail::powers_of_ten[std::clamp(scale, 0, 3)]);
     if (scale <= 3 && number.value >= 1'000'000'000'000'000 * unit) {
         ++style_.long_timestamps;
         style_.rounded_timestamps +=
@@ -111,12 +112,12 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     return nullptr;
 }
 
-[[gnu::flatten]] inline const char* CsvCells::convert_number(Target& target,
-                                                             std::string_view cell) {
-    const bool is_whole = target.request.type == MSPROF_CSV_INT;
-    const int scale = is_whole ? 0 : target.request.scale;
+CsvCells::Fault CsvCells::parse_number(const msprof_csv_column& column, std::string_view cell,
+                                       std::int64_t& value) {
+    const bool is_whole = column.type == MSPROF_CSV_INT;
+    const int scale = is_whole ? 0 : column.scale;
     auto number = msprof::scan_decimal(cell, scale);
-    if (may_have_decimal_commas_) [[unlikely]] {
+    if (may_have_decimal_commas_) {
         // A spreadsheet may hold long timestamps as text, and then leaves their points alone.
         style_.decimal_point |= number && cell.find('.') != std::string_view::npos &&
                                 cell.size() <= std::strlen("-999.999");
@@ -134,12 +135,11 @@ inline const char* CsvCells::check_timestamp(const msprof::Decimal& number, int 
     if (is_whole && number->rounded) {
         return "is not a whole number";
     }
-    target.values<std::int64_t>()[numbers_.size()] = number->value;
-    return (target.request.flags & MSPROF_CSV_TIMESTAMP) != 0 ? check_timestamp(*number, scale)
-                                                              : nullptr;
+    value = number->value;
+    return (column.flags & MSPROF_CSV_TIMESTAMP) != 0 ? check_timestamp(*number, scale) : nullptr;
 }
 
-inline const char* CsvCells::convert_real(Target& target, std::string_view cell) {
+inline CsvCells::Fault CsvCells::parse_real(std::string_view cell, double& value) {
     if (may_have_decimal_commas_) [[unlikely]] {
         style_.decimal_point |= cell.find('.') != std::string_view::npos;
         if (cell.find(',') != std::string_view::npos) {
@@ -150,75 +150,155 @@ inline const char* CsvCells::convert_real(Target& target, std::string_view cell)
         }
     }
     cell.remove_prefix(cell.starts_with('+') ? 1 : 0);
-    double& value = target.values<double>()[numbers_.size()];
     const auto [end, failure] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
     return failure == std::errc() && end == cell.data() + cell.size() && std::isfinite(value)
                ? nullptr
                : not_a_number;
 }
 
-[[gnu::always_inline]] inline const char* CsvCells::convert(Target& target, std::string_view cell,
-                                                            std::int64_t line) {
-    const std::size_t row = numbers_.size();
-    bool was_quoted = false;
-    std::string_view text = bare(cell, was_quoted);
-    if (text.empty() || text == "N/A") {
-        store_null(target, row);
-        return is_nullable(target.request) ? nullptr : "is empty";
+// Files joined end to end repeat their header.
+bool CsvCells::is_header(const RowBounds& rows, std::size_t row) const {
+    for (std::size_t column = 0; column < layout_.used; ++column) {
+        const auto without_mark = [](std::string_view text) {
+            return text.substr(text.starts_with("\uFEFF") ? 3 : 0);
+        };
+        if (decode(without_mark(rows.cell(row, column))) != without_mark(layout_.names[column])) {
+            return false;
+        }
     }
-    const std::uint32_t type = target.request.type;
-    if (type == MSPROF_CSV_TEXT || type == MSPROF_CSV_STRING) {
-        if (was_quoted && text.find("\"\"") != std::string_view::npos) {
+    return true;
+}
+
+void CsvCells::drop(const Target& target, const RowBounds& rows, std::size_t row, Fault fault) {
+    if (!is_dropped_[row] && !is_header(rows, row)) {
+        trouble_.lost({batch_.path, rows.lines[row], MSPROF_AT_LINE},
+                      fmt::format("rows dropped: '{}' {}", label_of(target.request), fault));
+    }
+    is_dropped_[row] = true;
+    has_dropped_ = true;
+}
+
+// A number in any form that a cell may have.
+template <class Value, class Parse>
+void CsvCells::convert_cell(const Target& target, const RowBounds& rows, std::size_t row,
+                            Value& value, Parse parse) {
+    bool was_quoted = false;
+    const std::string_view text = bare(rows.cell(row, target.source), was_quoted);
+    const Fault fault = is_unknown(text) ? is_empty : parse(text, value);
+    if (fault == nullptr) {
+        return;
+    }
+    value = Storage<Value>::null;
+    if (!is_nullable(target.request) || (fault != is_empty && !is_not_finite(text))) {
+        drop(target, rows, row, fault);
+    } else if (fault != is_empty) {
+        trouble_.warn(
+            {batch_.path, rows.lines[row], MSPROF_AT_LINE},
+            fmt::format("'{}' is nan or inf, and is left unknown", label_of(target.request)));
+    }
+}
+
+void CsvCells::convert_numbers(Target& target, const RowBounds& block) {
+    const RowBounds rows = block; // a copy, which stores to the values cannot alias
+    const std::size_t source = target.source;
+    const bool is_whole = target.request.type == MSPROF_CSV_INT;
+    const int scale = is_whole ? 0 : target.request.scale;
+    const bool has_decimal_point = !is_whole && !may_have_decimal_commas_;
+    const bool is_timestamp = (target.request.flags & MSPROF_CSV_TIMESTAMP) != 0;
+    std::int64_t* const values = target.ints.data();
+    for (std::size_t row = 0; row < rows.rows.size(); ++row) {
+        if (const auto plain = scan_plain(rows.cell(row, source), scale, has_decimal_point)) {
+            values[row] = plain->value;
+            if (is_timestamp) {
+                check_timestamp(*plain, scale); // only an exponent can be a fault
+            }
+        } else {
+            convert_cell(target, block, row, values[row], [&](auto text, auto& value) {
+                return parse_number(target.request, text, value);
+            });
+        }
+    }
+}
+
+void CsvCells::convert_reals(Target& target, const RowBounds& rows) {
+    for (std::size_t row = 0; row < rows.rows.size(); ++row) {
+        convert_cell(target, rows, row, target.reals[row],
+                     [&](auto text, auto& value) { return parse_real(text, value); });
+    }
+}
+
+void CsvCells::convert_texts(Target& target, const RowBounds& rows) {
+    for (std::size_t row = 0; row < rows.rows.size(); ++row) {
+        const std::string_view cell = rows.cell(row, target.source);
+        bool was_quoted = false;
+        std::string_view text = bare(cell, was_quoted);
+        if (is_unknown(text)) {
+            text = "";
+            if (!is_nullable(target.request)) {
+                drop(target, rows, row, is_empty);
+            }
+        } else if (was_quoted && text.find("\"\"") != std::string_view::npos) {
             text = decoded_.emplace_back(decode(cell).append(Block::padding, '\0'));
             text.remove_suffix(Block::padding);
         }
-        target.storage[row] = {text.data(), text.size()};
-        return nullptr;
+        target.strings[row] = {text.data(), text.size()};
     }
-    const char* fault =
-        type == MSPROF_CSV_FLOAT ? convert_real(target, text) : convert_number(target, text);
-    if (fault != nullptr && is_nullable(target.request) && is_not_finite(text)) [[unlikely]] {
-        trouble_.warn(
-            {batch_.path, line, MSPROF_AT_LINE},
-            fmt::format("'{}' is nan or inf, and is left unknown", label_of(target.request)));
-        store_null(target, row);
-        return nullptr;
-    }
-    return fault;
 }
 
-std::string CsvCells::add(const char* text, const std::uint32_t* bounds, std::int64_t line) {
+// Returns the column's values.
+const void* CsvCells::finish(Target& target) {
+    if (has_dropped_) {
+        remove_rows(target.ints, is_dropped_);
+        remove_rows(target.reals, is_dropped_);
+        remove_rows(target.strings, is_dropped_);
+    }
+    switch (target.request.type) {
+    case MSPROF_CSV_TEXT:
+        target.ids.resize(target.strings.size());
+        if (target.source != CsvLayout::absent) {
+            strings_.intern(target.strings, target.ids);
+        }
+        return target.ids.data();
+    case MSPROF_CSV_STRING:
+        return target.strings.data();
+    case MSPROF_CSV_FLOAT:
+        return target.reals.data();
+    default:
+        return target.ints.data();
+    }
+}
+
+const msprof_csv_rows* CsvCells::convert(const char* path, const RowBounds& rows) {
+    const std::size_t count = rows.rows.size();
+    batch_.path = path;
+    decoded_.clear();
+    is_dropped_.assign(count, false);
+    has_dropped_ = false;
     for (Target& target : targets_) {
-        if (target.source == CsvLayout::absent) {
-            continue;
+        auto convert_column = &CsvCells::convert_numbers;
+        if (target.request.type == MSPROF_CSV_TEXT || target.request.type == MSPROF_CSV_STRING) {
+            target.strings.resize(count, {"", 0});
+            convert_column = &CsvCells::convert_texts;
+        } else if (target.request.type == MSPROF_CSV_FLOAT) {
+            target.reals.resize(count, Storage<double>::null);
+            convert_column = &CsvCells::convert_reals;
+        } else {
+            target.ints.resize(count, null_int);
         }
-        const std::uint32_t first = bounds[target.source] + 1;
-        const std::string_view cell(text + first, bounds[target.source + 1] - first);
-        if (target.request.type == MSPROF_CSV_INT &&
-            read_short_integer(cell, target.values<std::int64_t>()[numbers_.size()])) {
-            continue;
-        }
-        if (const char* fault = convert(target, cell, line)) {
-            return fmt::format("'{}' {}", label_of(target.request), fault);
+        if (target.source != CsvLayout::absent) {
+            (this->*convert_column)(target, rows);
         }
     }
-    numbers_.push_back(line);
-    return {};
-}
-
-const msprof_csv_rows* CsvCells::finish() {
+    lines_.assign(rows.lines.begin(), rows.lines.end());
+    if (has_dropped_) {
+        remove_rows(lines_, is_dropped_);
+    }
     columns_.clear();
     for (Target& target : targets_) {
-        const bool is_text = target.request.type == MSPROF_CSV_TEXT;
-        target.ids.resize(is_text ? numbers_.size() : 0);
-        if (is_text && target.source != CsvLayout::absent) {
-            strings_.intern(std::span(target.storage).first(numbers_.size()), target.ids);
-        }
-        columns_.push_back(is_text ? static_cast<const void*>(target.ids.data())
-                                   : target.storage.data());
+        columns_.push_back(finish(target));
     }
-    batch_ = {batch_.path, columns_.data(), numbers_.data(), numbers_.size()};
-    return numbers_.empty() ? nullptr : &batch_;
+    batch_ = {path, columns_.data(), lines_.data(), lines_.size()};
+    return lines_.empty() ? nullptr : &batch_;
 }
 
 } // namespace host

@@ -2,62 +2,12 @@
 
 #include "base/names.hpp"
 
-#include <map>
-#include <set>
+#include <unordered_map>
 
 namespace host {
 namespace {
 
 constexpr std::size_t repeated = CsvLayout::absent - 1;
-
-std::string normalised(std::string_view name) {
-    std::string key = msprof::lower_case(name);
-    for (const std::string_view ignored : {" ", "_", "\t", "\u00A0", "\uFEFF"}) {
-        for (std::size_t at = 0; (at = key.find(ignored, at)) != std::string::npos;) {
-            key.erase(at, ignored.size());
-        }
-    }
-    return key;
-}
-
-std::size_t find_source(const std::map<std::string, std::size_t>& positions,
-                        std::string_view names) {
-    while (!names.empty()) {
-        const std::string_view name = msprof::take_first(names, '|');
-        auto found = positions.find(normalised(name));
-        if (found != positions.end() && found->second == repeated &&
-            name.find_first_of("0123456789") != std::string_view::npos &&
-            positions.contains(std::string(name))) {
-            found = positions.find(std::string(name));
-        }
-        if (found != positions.end()) {
-            return found->second;
-        }
-    }
-    return CsvLayout::absent;
-}
-
-CsvLayout lay_out(std::string_view line, char delimiter,
-                  std::span<const msprof_csv_column> columns) {
-    constexpr std::size_t longest_name = 1000;
-    CsvLayout layout{.delimiter = delimiter};
-    std::vector<std::string_view> cells;
-    split_row(line, delimiter, '\n', cells);
-    std::map<std::string, std::size_t> positions;
-    for (const std::string_view cell : cells) {
-        layout.names.push_back(decode(cell.substr(0, longest_name)));
-        // The exact spelling tells apart names such as "s_1_10" and "s_11_0".
-        for (const std::string& key :
-             std::set{normalised(layout.names.back()), layout.names.back()}) {
-            const auto [entry, is_new] = positions.try_emplace(key, layout.names.size() - 1);
-            entry->second = is_new ? entry->second : repeated;
-        }
-    }
-    for (const msprof_csv_column& column : columns) {
-        layout.sources.push_back(find_source(positions, column.names));
-    }
-    return layout;
-}
 
 // Where the quoted cell that opens at `open` closes, or npos.
 std::size_t closing_quote(std::string_view text, std::size_t open, char delimiter,
@@ -80,18 +30,128 @@ std::size_t closing_quote(std::string_view text, std::size_t open, char delimite
     return std::string_view::npos;
 }
 
+bool split_row(std::string_view text, char delimiter, char line_break,
+               std::vector<std::string_view>& cells) {
+    constexpr std::size_t max_cells = 1 << 20;
+    cells.clear();
+    for (std::size_t start = 0; cells.size() < max_cells;) {
+        std::size_t at = std::min(text.find_first_not_of(' ', start), text.size());
+        if (at < text.size() && text[at] == '"') {
+            at = closing_quote(text, at, delimiter, line_break);
+            if (at == std::string_view::npos) {
+                break;
+            }
+        }
+        while (at < text.size() && text[at] != delimiter && text[at] != line_break) {
+            ++at;
+        }
+        cells.push_back(text.substr(start, at - start));
+        if (at == text.size() || text[at] == line_break) {
+            return at == text.size();
+        }
+        start = at + 1;
+    }
+    return false;
+}
+
+std::string normalised(std::string_view name) {
+    std::string key = msprof::lower_case(name);
+    std::erase_if(key, [](char byte) { return byte == ' ' || byte == '_' || byte == '\t'; });
+    for (const std::string_view ignored : {"\u00A0", "\uFEFF"}) {
+        for (std::size_t at = 0; (at = key.find(ignored, at)) != std::string::npos;) {
+            key.erase(at, ignored.size());
+        }
+    }
+    return key;
+}
+
+// A header's cells, by name.
+class Positions {
+public:
+    explicit Positions(const std::vector<std::string>& names) : names_(names) {
+        for (std::size_t i = 0; i < names.size(); ++i) {
+            by_key_.emplace(normalised(names[i]), i);
+        }
+    }
+
+    // Of the first of the alternatives that is there.
+    std::size_t find(std::string_view alternatives) const {
+        while (!alternatives.empty()) {
+            const std::string_view name = msprof::take_first(alternatives, '|');
+            const auto [first, last] = by_key_.equal_range(normalised(name));
+            if (first == last) {
+                continue;
+            }
+            if (std::next(first) == last) {
+                return first->second;
+            }
+            // The exact spelling tells apart names such as "s_1_10" and "s_11_0".
+            const auto is_exact = [&](const auto& entry) { return names_[entry.second] == name; };
+            const bool is_numbered = name.find_first_of("0123456789") != std::string_view::npos;
+            return is_numbered && std::count_if(first, last, is_exact) == 1
+                       ? std::find_if(first, last, is_exact)->second
+                       : repeated;
+        }
+        return CsvLayout::absent;
+    }
+
+private:
+    const std::vector<std::string>& names_;
+    std::unordered_multimap<std::string, std::size_t> by_key_;
+};
+
+CsvLayout lay_out(std::string_view line, char delimiter, char line_break,
+                  std::span<const msprof_csv_column> columns) {
+    constexpr std::size_t longest_name = 1000;
+    CsvLayout layout{.delimiter = delimiter, .line_break = line_break};
+    std::vector<std::string_view> cells;
+    split_row(line, delimiter, line_break, cells);
+    for (const std::string_view cell : cells) {
+        layout.names.push_back(decode(cell.substr(0, longest_name)));
+    }
+    const Positions positions(layout.names);
+    for (const msprof_csv_column& column : columns) {
+        const std::size_t source = layout.sources.emplace_back(positions.find(column.names));
+        if (source < layout.names.size()) {
+            layout.used = std::max(layout.used, source + 1);
+            layout.greedy = (column.flags & MSPROF_CSV_UNQUOTED) != 0 ? source : layout.greedy;
+            layout.may_be_ragged |= (column.flags & MSPROF_CSV_RAGGED) != 0;
+        }
+    }
+    return layout;
+}
+
 } // namespace
+
+bool CsvLayout::split(std::string_view text, std::vector<std::string_view>& cells) const {
+    if (!split_row(text, delimiter, line_break, cells)) {
+        return false;
+    }
+    while (cells.size() > names.size() && decode(cells.back()).empty()) {
+        cells.pop_back();
+    }
+    if (cells.size() > names.size() && greedy != absent) {
+        const auto first = cells.begin() + static_cast<std::ptrdiff_t>(greedy);
+        const auto last = first + static_cast<std::ptrdiff_t>(cells.size() - names.size());
+        *first = {first->data(), last->data() + last->size()};
+        cells.erase(first + 1, last + 1);
+    }
+    return true;
+}
 
 std::string_view label_of(const msprof_csv_column& column) {
     std::string_view names = column.names;
     return msprof::take_first(names, '|');
 }
 
-std::optional<CsvLayout> HeaderSearch::try_line(std::string_view line) {
+std::optional<CsvLayout> HeaderSearch::try_line(std::string_view line, char line_break) {
     std::optional<CsvLayout> best;
     std::size_t best_found = 0;
     for (const char delimiter : {',', '\t', ';'}) {
-        CsvLayout layout = lay_out(line, delimiter, columns_);
+        if (delimiter != ',' && line.find(delimiter) == std::string_view::npos) {
+            continue;
+        }
+        CsvLayout layout = lay_out(line, delimiter, line_break, columns_);
         std::size_t found = 0;
         Names faults;
         for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -115,30 +175,6 @@ std::optional<CsvLayout> HeaderSearch::try_line(std::string_view line) {
         }
     }
     return best;
-}
-
-std::optional<std::size_t> split_row(std::string_view text, char delimiter, char line_break,
-                                     std::vector<std::string_view>& cells) {
-    constexpr std::size_t max_cells = 1 << 20;
-    cells.clear();
-    for (std::size_t start = 0; cells.size() < max_cells;) {
-        std::size_t at = std::min(text.find_first_not_of(' ', start), text.size());
-        if (at < text.size() && text[at] == '"') {
-            at = closing_quote(text, at, delimiter, line_break);
-            if (at == std::string_view::npos) {
-                break;
-            }
-        }
-        while (at < text.size() && text[at] != delimiter && text[at] != line_break) {
-            ++at;
-        }
-        cells.push_back(text.substr(start, at - start));
-        if (at == text.size() || text[at] == line_break) {
-            return at;
-        }
-        start = at + 1;
-    }
-    return std::nullopt;
 }
 
 std::string decode(std::string_view cell) {

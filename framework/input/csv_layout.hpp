@@ -4,6 +4,7 @@
 #include <msprof/readers.h>
 #include <msprof/text.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,16 +17,32 @@ struct CsvLayout {
     static constexpr std::size_t absent = ~std::size_t{0};
 
     char delimiter = ',';
+    char line_break = '\n';
     std::vector<std::string> names;   // all cells of the header
     std::vector<std::size_t> sources; // for each column asked for, its cell in a row
+    std::size_t used = 0;             // cells up to the last one asked for
+    std::size_t greedy = absent;      // the cell that takes any surplus
+    bool may_be_ragged = false;
+
+    // Splits a row that is all of `text`, and brings it to the header's width if that loses
+    // nothing. A quote opens a cell only at its start and closes it only at its end, so stray ones
+    // stay text. False if one never closes, or if a line break lies outside them.
+    bool split(std::string_view text, std::vector<std::string_view>& cells) const;
 };
+
+// Whether a line holds only blanks and empty cells.
+inline bool is_blank_row(std::string_view line) {
+    return std::ranges::all_of(line, [](char byte) {
+        return msprof::is_blank(byte) || byte == ',' || byte == ';' || byte == '"';
+    });
+}
 
 // Judges lines one by one until one is the header.
 class HeaderSearch {
 public:
     explicit HeaderSearch(std::span<const msprof_csv_column> columns) : columns_(columns) {}
 
-    std::optional<CsvLayout> try_line(std::string_view line);
+    std::optional<CsvLayout> try_line(std::string_view line, char line_break);
 
     // Why no line so far was the header.
     const std::string& complaint() const { return complaint_; }
@@ -38,12 +55,6 @@ private:
 
 // The first name of a column asked for.
 std::string_view label_of(const msprof_csv_column& column);
-
-// Splits the row at the start of `text` and returns its length, less the line break. A quote opens
-// a cell only at its start and closes it only at its end, so stray ones stay text. Empty if one
-// never closes.
-std::optional<std::size_t> split_row(std::string_view text, char delimiter, char line_break,
-                                     std::vector<std::string_view>& cells);
 
 // A cell without its blanks and enclosing quotes. Doubled quotes remain.
 inline std::string_view bare(std::string_view cell, bool& was_quoted) {

@@ -21,6 +21,9 @@ msprof_status read_lines(const ReadEnvironment& environment, msprof_source sourc
 msprof_status read_csv(const ReadEnvironment& environment, msprof_source source,
                        std::span<const msprof_csv_column> columns, msprof_sink sink);
 
+msprof_status sample_csv(const ReadEnvironment& environment, msprof_source source,
+                         std::span<const msprof_csv_column> columns, msprof_sink sink);
+
 msprof_status read_csv_header(const ReadEnvironment& environment, msprof_source source,
                               std::span<const msprof_csv_column> columns, const TextVisitor& visit);
 

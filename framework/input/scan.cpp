@@ -78,6 +78,16 @@ HWY_INLINE Bits between(Bits quotes, Bits& inside) {
     return quotes;
 }
 
+// Stores the position of each bit. Going on to a multiple of eight spares mispredicted branches.
+HWY_INLINE void store_in_eights(Bits bits, std::size_t offset, std::uint32_t* out) {
+    while (bits != 0) {
+#pragma GCC unroll 8
+        for (int i = 0; i < 8; ++i, bits &= bits - 1) {
+            *out++ = static_cast<std::uint32_t>(offset) + first_of(bits | Bits{1} << 63);
+        }
+    }
+}
+
 // The bytes that a backslash escapes. Backslashes are rare enough to take one at a time.
 HWY_INLINE Bits escaped_by(Bits backslashes, Bits& carry) {
     Bits escaped = carry;
@@ -186,17 +196,36 @@ LineCount index_lines(std::string_view text, char line_break, char other_break,
     return {static_cast<std::size_t>(next - ends), has_nul};
 }
 
+std::size_t find_odd_lines(std::string_view text, char line_break, std::vector<std::size_t>& ends) {
+    std::size_t count = 0;
+    Bits inside = 0;
+    for (std::size_t at = 0; at < text.size(); at += 64) {
+        const Bits valid = low_bits(text.size() - at);
+        Bits breaks = equal(text.data() + at, line_break) & valid;
+        count += count_of(breaks);
+        Bits quoted = between(equal(text.data() + at, '"') & valid, inside);
+        while ((breaks & quoted) != 0) { // the next line begins outside quotes again
+            ends.push_back(at + first_of(breaks & quoted));
+            breaks &= ~low_bits(first_of(breaks & quoted) + 1);
+            quoted = ~quoted;
+            inside = ~inside;
+        }
+    }
+    if (inside != 0) {
+        ends.push_back(text.size());
+    }
+    return count;
+}
+
 void index_csv(std::string_view text, CsvIndex& index) {
     const char delimiter = index.delimiter;
     const char line_break = index.line_break;
     const std::size_t wanted = index.wanted;
     index.lines.clear();
-    std::size_t used = 0;
+    index.bounds_used = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
-        if (index.positions.size() < used + wanted + 64) {
-            index.positions.resize(2 * (used + wanted + 64));
-        }
-        std::uint32_t* const positions = index.positions.data() + used;
+        std::uint32_t* const bounds = index.room_for(wanted + 72);
+        bounds[0] = static_cast<std::uint32_t>(at - 1);
         std::uint32_t found = 0;
         Bits inside = 0;
         Bits nuls = 0;
@@ -209,10 +238,7 @@ void index_csv(std::string_view text, CsvIndex& index) {
             const Bits delimiters = equal(bytes, delimiter) & in_line & ~quoted;
             nuls |= equal(bytes, '\0') & in_line;
             if (found < wanted) {
-                std::uint32_t* out = positions + found;
-                for (Bits rest = delimiters; rest != 0; rest &= rest - 1) {
-                    *out++ = static_cast<std::uint32_t>(at) + first_of(rest);
-                }
+                store_in_eights(delimiters, at, bounds + 1 + found);
             }
             found += count_of(delimiters);
             if (ends != 0) {
@@ -220,8 +246,13 @@ void index_csv(std::string_view text, CsvIndex& index) {
                 break;
             }
         }
-        index.lines.push_back({static_cast<std::uint32_t>(at), found, (inside | nuls) != 0});
-        used += found >= wanted ? wanted : 0;
+        bounds[wanted + 1] = static_cast<std::uint32_t>(at);
+        CsvIndex::Line& line = index.lines.emplace_back();
+        line.end = static_cast<std::uint32_t>(at);
+        line.delimiters = found;
+        line.bounds = static_cast<std::uint32_t>(index.bounds_used);
+        line.is_irregular = (inside | nuls) != 0;
+        index.bounds_used += found >= wanted ? wanted + 2 : 0;
     }
 }
 
@@ -272,6 +303,10 @@ std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char firs
 LineCount index_lines(std::string_view text, char line_break, char other_break,
                       std::uint32_t* ends) {
     return BEST_FOR_THIS_CPU(index_lines)(text, line_break, other_break, ends);
+}
+
+std::size_t find_odd_lines(std::string_view text, char line_break, std::vector<std::size_t>& ends) {
+    return BEST_FOR_THIS_CPU(find_odd_lines)(text, line_break, ends);
 }
 
 void index_csv(std::string_view text, CsvIndex& index) {

@@ -21,11 +21,15 @@ struct LineCount {
 LineCount index_lines(std::string_view text, char line_break, char other_break,
                       std::uint32_t* ends);
 
+// Returns the number of line breaks, and appends where each line with an odd number of quotes ends.
+std::size_t find_odd_lines(std::string_view text, char line_break, std::vector<std::size_t>& ends);
+
 // Where the lines of a CSV text end, and where their first cells do.
 struct CsvIndex {
     struct Line {
         std::uint32_t end;        // of the text, before the line break
         std::uint32_t delimiters; // outside quotes
+        std::uint32_t bounds;     // where its own begin, if it has the wanted delimiters
         bool is_irregular;        // has a NUL or an open quote
     };
 
@@ -34,8 +38,16 @@ struct CsvIndex {
     std::size_t wanted = 0; // delimiters to locate per line
 
     std::vector<Line> lines;
-    // `wanted` positions for each line that has that many delimiters; other lines take no room.
-    std::vector<std::uint32_t> positions;
+    // For each line that has enough: the position before it, `wanted` delimiters, and its end.
+    std::vector<std::uint32_t> bounds;
+    std::size_t bounds_used = 0;
+
+    std::uint32_t* room_for(std::size_t count) {
+        if (bounds.size() < bounds_used + count) [[unlikely]] {
+            bounds.resize(2 * (bounds_used + count));
+        }
+        return bounds.data() + bounds_used;
+    }
 };
 void index_csv(std::string_view text, CsvIndex& index);
 

@@ -29,36 +29,57 @@ std::string cause_of(const std::system_error& failure) {
 
 } // namespace
 
-// Inflates a file of one or more gzip members.
+// Inflates a file of one or more gzip members. How much the library saves from broken data depends
+// on the buffers that it is given, so it always gets the same, whatever the caller asks for.
 class Stream::Inflater {
 public:
     explicit Inflater(const Slice& slice) : slice_(slice) { start_member(); }
 
     std::int64_t consumed() const { return static_cast<std::int64_t>(read_ - state_.avail_in); }
-    bool has_ended() const { return ended_; }
-    const char* fault() const { return fault_; }
+    bool has_ended() const { return ended_ && waiting_.empty(); }
+    const char* fault() const { return has_ended() ? fault_ : nullptr; }
 
     std::size_t inflate(char* into, std::size_t capacity) {
-        state_.next_out = reinterpret_cast<std::uint8_t*>(into);
-        state_.avail_out = static_cast<std::uint32_t>(capacity);
-        while (state_.avail_out > 0 && !ended_) {
-            step(capacity);
+        if (waiting_.empty()) {
+            if (capacity >= portion) {
+                return inflate_portion(into);
+            }
+            waiting_ = {output_.data(), inflate_portion(output_.data())};
         }
-        return capacity - state_.avail_out;
+        const std::size_t size = waiting_.copy(into, capacity);
+        waiting_.remove_prefix(size);
+        return size;
     }
 
 private:
+    static constexpr std::size_t portion = 256 << 10;
+    static constexpr std::int64_t inflation_allowance = std::int64_t{1} << 30;
+    static constexpr std::int64_t max_inflation = 500;
+
+    std::size_t inflate_portion(char* into) {
+        state_.next_out = reinterpret_cast<std::uint8_t*>(into);
+        state_.avail_out = portion;
+        while (state_.avail_out > 0 && !ended_) {
+            step();
+        }
+        const std::size_t size = portion - state_.avail_out;
+        produced_ += static_cast<std::int64_t>(size);
+        if (!ended_ && produced_ > inflation_allowance && produced_ > max_inflation * consumed()) {
+            end("refused: it inflates past the limit of 1 GiB and 500 times its size");
+        }
+        return size;
+    }
+
     void start_member() {
         isal_inflate_init(&state_);
         state_.crc_flag = ISAL_GZIP;
     }
 
-    void step(std::size_t capacity) {
-        if (state_.avail_in == 0) { // a peek reads little
-            const std::size_t size = std::clamp<std::size_t>(capacity, 8192, input_.size());
+    void step() {
+        if (state_.avail_in == 0) {
             state_.next_in = reinterpret_cast<std::uint8_t*>(input_.data());
-            state_.avail_in =
-                static_cast<std::uint32_t>(slice_.file.read_at(read_, input_.data(), size));
+            state_.avail_in = static_cast<std::uint32_t>(
+                slice_.file.read_at(read_, input_.data(), input_.size()));
             read_ += state_.avail_in;
         }
         const bool starved = state_.avail_in == 0;
@@ -96,13 +117,16 @@ private:
     const Slice& slice_;
     inflate_state state_;
     std::array<char, 64 << 10> input_;
+    std::array<char, portion> output_; // for callers that take less
+    std::string_view waiting_;
     std::uint64_t read_ = 0;
+    std::int64_t produced_ = 0;
     bool ended_ = false;
     const char* fault_ = nullptr;
 };
 
-Stream::Stream(msprof_source source, Trouble& trouble)
-    : paths_(source.paths, source.path_count), trouble_(trouble) {}
+Stream::Stream(msprof_source source, Trouble& trouble, std::size_t samples)
+    : paths_(source.paths, source.path_count), trouble_(trouble), samples_(samples) {}
 
 Stream::~Stream() = default;
 
@@ -118,16 +142,25 @@ void Stream::inflate(Piece& piece, char* into, std::size_t capacity) {
     piece.size = inflater_->inflate(into, capacity);
     piece.stored_size = static_cast<std::size_t>(inflater_->consumed() - before);
     piece.is_filled = true;
-    const std::int64_t end = offset_ + static_cast<std::int64_t>(piece.size);
-    const bool is_bomb = end > inflation_allowance && end > max_inflation * inflater_->consumed();
-    const char* fault = is_bomb
-                            ? "refused: it inflates past the limit of 1 GiB and 500 times its size"
-                            : inflater_->fault();
-    if (fault != nullptr) {
-        trouble_.lost({piece.path, end, MSPROF_AT_BYTE}, fault);
+    piece.ends_slice = inflater_->has_ended();
+    if (const char* fault = inflater_->fault()) {
+        trouble_.lost({piece.path, offset_ + static_cast<std::int64_t>(piece.size), MSPROF_AT_BYTE},
+                      fault);
+        piece.ends_run = true;
     }
-    piece.ends_run = fault != nullptr;
-    piece.ends_slice = piece.ends_run || inflater_->has_ended();
+}
+
+void Stream::locate(Piece& piece, std::size_t capacity) {
+    const auto size = static_cast<std::size_t>(slice_->opened.st_size);
+    auto offset = static_cast<std::size_t>(offset_);
+    if (samples_ > 1 && offset > 0 && size > samples_ * capacity) {
+        const std::size_t gap = (size - samples_ * capacity) / (samples_ - 1) + 1;
+        offset = std::min(offset + gap, std::max(offset, size - capacity));
+        piece.follows_gap = offset > static_cast<std::size_t>(offset_);
+    }
+    piece.offset = offset_ = static_cast<std::int64_t>(offset);
+    piece.size = piece.stored_size = std::min(size - offset, capacity);
+    piece.ends_slice = offset + piece.size == size;
 }
 
 Piece Stream::next(char* into, std::size_t capacity) {
@@ -140,9 +173,7 @@ Piece Stream::next(char* into, std::size_t capacity) {
         if (inflater_) {
             inflate(piece, into, capacity);
         } else {
-            const auto left = static_cast<std::size_t>(slice_->opened.st_size - offset_);
-            piece.size = piece.stored_size = std::min(left, capacity);
-            piece.ends_slice = piece.size == left;
+            locate(piece, capacity);
         }
     } catch (const std::system_error& failure) {
         trouble_.lost({piece.path, null_int, MSPROF_AT_BYTE}, cause_of(failure));

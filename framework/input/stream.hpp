@@ -12,19 +12,21 @@ namespace host {
 // What one read shares: where its trouble goes, and whether there was any.
 class Trouble {
 public:
-    explicit Trouble(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+    explicit Trouble(Diagnostics& diagnostics)
+        : diagnostics_(diagnostics), pass_(diagnostics.begin_pass()) {}
 
     void lost(msprof_place place, std::string_view message, std::int64_t count = 1) {
-        diagnostics_.error(place, message, count);
+        diagnostics_.report(MSPROF_ERROR, place, message, count, pass_);
         any_ = true;
     }
     void warn(msprof_place place, std::string_view message, std::int64_t count = 1) {
-        diagnostics_.report(MSPROF_WARNING, place, message, count);
+        diagnostics_.report(MSPROF_WARNING, place, message, count, pass_);
     }
     msprof_status status() const { return any_ ? MSPROF_DAMAGED : MSPROF_OK; }
 
 private:
     Diagnostics& diagnostics_;
+    Diagnostics::Pass pass_;
     std::atomic<bool> any_ = false;
 };
 
@@ -38,16 +40,16 @@ struct Piece {
     std::size_t size = 0;
     std::size_t stored_size = 0; // of what it came from on disk
     bool is_filled = false;
+    bool follows_gap = false;
     bool ends_slice = false;
     bool ends_run = false; // nothing follows, or what follows does not continue it
 };
 
 class Stream {
 public:
-    static constexpr std::int64_t inflation_allowance = std::int64_t{1} << 30;
-    static constexpr std::int64_t max_inflation = 500;
-
-    Stream(msprof_source source, Trouble& trouble);
+    // With `samples`, a plain file that holds more pieces than that gives only so many, spread from
+    // its start to its end.
+    Stream(msprof_source source, Trouble& trouble, std::size_t samples = 0);
     ~Stream();
 
     bool has_ended() const { return paths_.empty(); }
@@ -64,9 +66,11 @@ public:
 private:
     void open(const char* path);
     void inflate(Piece& piece, char* into, std::size_t capacity);
+    void locate(Piece& piece, std::size_t capacity);
 
     std::span<const char* const> paths_;
     Trouble& trouble_;
+    std::size_t samples_;
     std::shared_ptr<Slice> slice_;
     std::int64_t offset_ = 0;
     class Inflater;

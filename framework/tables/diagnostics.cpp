@@ -14,7 +14,10 @@ std::string relative_path(std::string_view path, std::string_view root) {
 }
 
 void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string_view message,
-                         std::int64_t count) {
+                         std::int64_t count, Pass pass) {
+    if (is_muted_) {
+        return;
+    }
     constexpr std::size_t max_rows = 100'000;
     constexpr std::size_t max_message = 2000;
     std::tuple key(severity, std::string_view(place.path != nullptr ? place.path : ""),
@@ -23,6 +26,7 @@ void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string
     if (tallies_.size() >= max_rows && !tallies_.contains(key)) {
         key = {severity, "", "further messages, past the limit of 100,000 different ones"};
         place = Place();
+        pass = Pass::none;
     }
     auto found = tallies_.find(key);
     if (found == tallies_.end()) {
@@ -32,9 +36,14 @@ void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string
     if (tally.is_settled) {
         return;
     }
-    if (__builtin_add_overflow(tally.count, count, &tally.count)) {
-        tally.count = INT64_MAX;
+    if (tally.last_pass != pass) {
+        tally.last_pass = pass;
+        tally.in_last_pass = 0;
     }
+    if (__builtin_add_overflow(tally.in_last_pass, count, &tally.in_last_pass)) {
+        tally.in_last_pass = INT64_MAX;
+    }
+    tally.count = std::max(tally.count, tally.in_last_pass);
     if (place.position != null_int &&
         (tally.position == null_int || place.position < tally.position)) {
         tally.position = place.position;
@@ -50,9 +59,10 @@ void Diagnostics::settle() {
 }
 
 void Diagnostics::take(const Diagnostics& other) {
+    const Pass pass = begin_pass();
     for (const auto& [key, tally] : other.tallies_) {
         const auto& [severity, path, message] = key;
-        report(severity, {path.c_str(), tally.position, tally.unit}, message, tally.count);
+        report(severity, {path.c_str(), tally.position, tally.unit}, message, tally.count, pass);
     }
 }
 

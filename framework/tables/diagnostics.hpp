@@ -4,6 +4,7 @@
 
 #include <msprof/context.hpp>
 
+#include <atomic>
 #include <mutex>
 #include <tuple>
 
@@ -18,13 +19,21 @@ std::string relative_path(std::string_view path, std::string_view root);
 // Collects trouble from any number of threads. The result does not depend on their order.
 class Diagnostics {
 public:
+    // One reading of some files. Trouble that several passes meet counts once.
+    enum class Pass : std::uint32_t { none }; // NOLINT(performance-enum-size)
+    Pass begin_pass() { return Pass{++passes_}; }
+
     void report(std::uint32_t severity, msprof_place place, std::string_view message,
-                std::int64_t count = 1);
+                std::int64_t count = 1, Pass pass = Pass::none);
     void error(msprof_place place, std::string_view message, std::int64_t count = 1) {
         report(MSPROF_ERROR, place, message, count);
     }
 
+    // As one pass.
     void take(const Diagnostics& other);
+
+    // Nothing is recorded while this is set. Returns what it was.
+    bool set_muted(bool muted) { return is_muted_.exchange(muted); }
 
     // What has been reported so far is not counted again when the input is read a second time.
     void settle();
@@ -37,10 +46,14 @@ private:
         std::int64_t position = null_int;
         std::uint32_t unit = MSPROF_AT_BYTE;
         std::int64_t count = 0;
+        Pass last_pass = Pass::none;
+        std::int64_t in_last_pass = 0;
         bool is_settled = false;
     };
     using Key = std::tuple<std::uint32_t, std::string, std::string>; // severity, path, message
 
+    std::atomic<std::uint32_t> passes_ = 0;
+    std::atomic<bool> is_muted_ = false;
     std::mutex mutex_;
     std::map<Key, Tally, std::less<>> tallies_;
 };

@@ -3,6 +3,7 @@
 import gzip
 import os
 import resource
+import zlib
 
 import pytest
 from support import sheets
@@ -101,6 +102,26 @@ def test_a_stray_quote_costs_its_own_row_and_repeats_are_one_row(tmp_path, sheet
     report = read(tmp_path, sheet, HEADER + rows, status=3)
     assert report.one("operators")["count"] == 120_001
     assert [(row["count"], row["position"]) for row in report["diagnostics"]] == [(3, 40_002)]
+
+
+def test_no_part_of_a_cell_of_several_lines_becomes_a_row(tmp_path, sheet):
+    long_row = '"two\nlines",,1,1,1\n'
+    rows = 'stray,",1,1,1\n' + long_row * 3 + 'headless",,1,1,1\n' + long_row + '5" wide,,1,7,1\n'
+    for size in 1, 7, 30, 1 << 18:
+        report = read(tmp_path, sheet, HEADER + rows, status=3, env={"MSPROF_BLOCK_BYTES": size})
+        assert totals(report) == {"two\nlines": 4000, '5" wide': 7000}
+        assert sorted(row["position"] for row in report.errors()) == [2, 9]
+
+
+def test_what_is_saved_from_a_broken_gzip_does_not_depend_on_the_blocks(tmp_path, sheet):
+    rows = "".join(f"conv,,{n},1,1\n" for n in range(3000))
+    packer = zlib.compressobj(wbits=31)
+    data = (
+        packer.compress((HEADER + rows).encode()) + packer.flush(zlib.Z_FULL_FLUSH) + b"\xff" * 99
+    )
+    for size in 100, 5000, 1 << 18:
+        report = read(tmp_path, sheet, data, status=3, env={"MSPROF_BLOCK_BYTES": size})
+        assert report.one("operators")["count"] == 3000
 
 
 def test_a_timestamp_years_from_the_rest_is_an_error(tmp_path, sheet):

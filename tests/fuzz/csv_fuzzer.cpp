@@ -38,9 +38,7 @@ void keep_rows(fuzz::Reading& reading, const msprof_csv_rows& rows) {
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const fuzz::Input input(data, size);
     const auto columns = columns_for(input.first);
-    // After a stray quote, a block may end inside a cell of several lines.
-    const bool has_quotes = input.bytes.find('"') != std::string_view::npos;
-    fuzz::read_both_ways(input, has_quotes, [&](fuzz::Reading& reading) {
+    fuzz::read_both_ways(input, [&](fuzz::Reading& reading) {
         host::read_csv_header(reading.environment, reading.source(), columns,
                               [&](std::string_view name) { reading.keep(name); });
         return host::read_csv(

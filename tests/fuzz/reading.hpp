@@ -46,10 +46,8 @@ private:
     std::function<void(const void*)> take_;
 };
 
-// Reads the input in one block, and in blocks whose size the input's second byte gives. How
-// much is saved from a broken gzip, or from damage in input that `recovers_by_block`, may differ.
-inline void read_both_ways(const Input& input, bool recovers_by_block,
-                           const std::function<msprof_status(Reading&)>& read) {
+// Reads the input in one block, and in blocks whose size the input's second byte gives.
+inline void read_both_ways(const Input& input, const std::function<msprof_status(Reading&)>& read) {
     static const host::File file = host::File::scratch();
     static const std::string path = "/proc/self/fd/" + std::to_string(file.descriptor());
     require(::ftruncate(file.descriptor(), 0) == 0, "the scratch file cannot be emptied");
@@ -57,15 +55,10 @@ inline void read_both_ways(const Input& input, bool recovers_by_block,
 
     Reading whole(path.c_str(), 1 << 16);
     Reading in_blocks(path.c_str(), 1 + input.second);
-    bool is_damaged = false;
     for (Reading* reading : {&whole, &in_blocks}) {
-        const msprof_status status = read(*reading);
-        reading->keep(std::int64_t{status});
-        is_damaged |= status == MSPROF_DAMAGED;
+        reading->keep(std::int64_t{read(*reading)});
     }
-    const bool may_differ =
-        is_damaged && (recovers_by_block || input.bytes.starts_with("\x1F\x8B"));
-    if (!may_differ && whole.delivered != in_blocks.delivered) {
+    if (whole.delivered != in_blocks.delivered) {
         require(false, "the block size changes what is read:\n" + host::printable(whole.delivered) +
                            '\n' + host::printable(in_blocks.delivered));
     }

@@ -42,7 +42,7 @@ msprof_status read_records(Reading& reading, std::size_t size) {
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const fuzz::Input input(data, size);
-    fuzz::read_both_ways(input, false, [&](Reading& reading) {
+    fuzz::read_both_ways(input, [&](Reading& reading) {
         switch (input.first % 4) {
         case 0:
             return read_elements(reading);

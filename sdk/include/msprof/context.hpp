@@ -177,6 +177,13 @@ public:
         return {bytes.get(), size};
     }
 
+    // Calls look() and discards what is reported meanwhile: for files that will be read again.
+    template <std::invocable Look> void quietly(Look look) const {
+        Steps steps{this, look, look};
+        check(extension<msprof_preview>(MSPROF_PREVIEW)
+                  .quietly(handle_, decltype(steps)::first, &steps));
+    }
+
     template <class Functions> const Functions& extension(const char* name) const {
         const void* functions = host_->extension(name);
         if (functions == nullptr) {

@@ -29,7 +29,7 @@ template <class Stored, bool Nullable = false> struct Field {
     // Written without quotes though it may hold commas.
     constexpr Field unquoted() const { return {with(MSPROF_CSV_UNQUOTED)}; }
 
-    // Rows may lack cells after all the columns asked for.
+    // A row that lacks cells is reported as damage, but kept if it outruns the columns asked for.
     constexpr Field ragged() const { return {with(MSPROF_CSV_RAGGED)}; }
 
     constexpr operator msprof_csv_column() const { return column; }
@@ -152,6 +152,16 @@ template <class... Fields> struct Csv : CsvColumns {
 
     static Rows view(const void* batch) {
         return Rows(*static_cast<const msprof_csv_rows*>(batch));
+    }
+};
+
+// A CSV format that gives only a sample of a large file's rows; see msprof_preview.
+template <class Format> struct Sampled : Format {
+    explicit Sampled(const Format& format) : Format(format) {}
+
+    msprof_status read(const Context& context, msprof_source source, msprof_sink sink) const {
+        return context.extension<msprof_preview>(MSPROF_PREVIEW)
+            .sample_csv(context.handle(), source, this->columns.data(), this->columns.size(), sink);
     }
 };
 

@@ -99,7 +99,7 @@ enum {
     MSPROF_CSV_TIMESTAMP = 4, /* values that a spreadsheet has rounded are damage */
     MSPROF_CSV_UNQUOTED = 8,  /* written bare though it may hold commas: takes any surplus cells */
     MSPROF_CSV_RAGGED =
-        16 /* a short row is only warned of, if it goes past all columns asked for */
+        16 /* a short row is damage, but is kept if it outruns the columns asked for */
 };
 
 typedef struct msprof_csv_column {
@@ -151,6 +151,21 @@ typedef struct msprof_json_reader {
     msprof_status (*read)(msprof_context*, msprof_source, const char* key, msprof_sink,
                           void (*envelope)(void* user, msprof_string text), void* user);
 } msprof_json_reader;
+
+/* ---- Looking ahead --------------------------------------------------------------------------- */
+
+#define MSPROF_PREVIEW "msprof.preview/1"
+
+/* For looking into files, in discovery above all, whose damage a later read will report. */
+typedef struct msprof_preview {
+    /* Calls `work`. Whatever the plugin or a reader reports meanwhile is discarded. */
+    msprof_status (*quietly)(msprof_context*, msprof_status (*work)(void* user), void* user);
+
+    /* As msprof_csv_reader.read, but reports nothing, and of a large file gives only the rows at a
+     * few places from its start to its end, with meaningless line numbers. Gzip is read whole. */
+    msprof_status (*sample_csv)(msprof_context*, msprof_source, const msprof_csv_column* columns,
+                                size_t column_count, msprof_sink);
+} msprof_preview;
 
 #ifdef __cplusplus
 }

@@ -24,6 +24,13 @@ constexpr std::size_t index_of(Text text) { return static_cast<std::size_t>(text
 using Int = std::optional<std::int64_t>;
 using Float = std::optional<double>;
 
+// Unknown if either is, or if the product is not a size that a report can hold: 0 to 2^53 - 1.
+constexpr Int size_product(Int left, Int right) {
+    std::int64_t product = 0;
+    const bool fits = left >= 0 && right >= 0 && !__builtin_mul_overflow(*left, *right, &product);
+    return fits && product < std::int64_t{1} << 53 ? Int(product) : std::nullopt;
+}
+
 // The values of a span's `kind`.
 namespace kind {
 inline constexpr Text compute{MSPROF_KIND_COMPUTE};

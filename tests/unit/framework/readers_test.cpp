@@ -205,6 +205,25 @@ TEST_CASE("every CSV row is delivered or reported, whatever the blocks") {
     }
 }
 
+TEST_CASE("stray quotes give the same rows and losses whatever the blocks") {
+    std::mt19937 random(4);
+    const Strings pieces{"1,", "\"", "\"", ",2,", "\n", "\n", "x", "1,\"a\nb\",2,\n", "1,c,2,\n"};
+    for (int round = 0; round < 30; ++round) {
+        std::string text = "a,b,n,c\n";
+        for (int i = 0; i < 100; ++i) {
+            text += pieces[random() % pieces.size()];
+        }
+        Reading whole(text, 1 << 18);
+        whole.cells();
+        for (const std::size_t block_size : block_sizes) {
+            CAPTURE(text);
+            Reading reading(text, block_size);
+            CHECK(reading.cells().items == whole.items);
+            CHECK(reading.reported() == whole.reported());
+        }
+    }
+}
+
 TEST_CASE("the JSON splitter agrees with a whole-file parse") {
     std::mt19937 random(3);
     for (const std::size_t block_size : block_sizes) {
