@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,7 @@ def check_peer(outcome: Outcome) -> None:
 
 POLARS = Peer("Polars", "cann_polars.py", check_peer)
 TABLE_PEERS = [POLARS, Peer("DuckDB", "cann_duckdb.py", check_peer)]
+OPERATOR_PEERS = [replace(peer, args=["operators"]) for peer in TABLE_PEERS]
 DATABASE_PEERS = [Peer("SQLite", "cann_sqlite.py", check_peer)]
 TIMELINE_PEERS = [Peer("DuckDB", "cann_duckdb.py", check_peer, ["timeline"])]
 
@@ -99,7 +101,9 @@ CASES = [
     everything(TIMELINE),
     Case(COMMUNICATION.name, COMMUNICATION, only("cann-communication"), check_communication),
     Case(MEMORY.name, MEMORY, only("cann-memory,memory"), check_memory),
-    tasks(export("cann-million-names", "table", tasks=1_000_000, distinct_names=True)),
+    tasks(
+        export("cann-million-names", "table", tasks=1_000_000, distinct_names=True), OPERATOR_PEERS
+    ),
     tasks(export("cann-500-streams", "table", tasks=400_000, streams=500)),
     tasks(export("cann-long-names", "table", tasks=16_000, name_padding=8000)),
     everything(export("cann-unsorted", "table", tasks=400_000, shuffled=True)),
