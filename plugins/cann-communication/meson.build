@@ -1,2 +1,2 @@
-sources = files('plugin.cpp')
+sources = files('matrix.cpp', 'operations.cpp', 'plugin.cpp')
 dependencies = [cann_export_dep]

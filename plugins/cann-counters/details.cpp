@@ -1,7 +1,5 @@
 #include "details.hpp"
 
-#include <msprof/text.hpp>
-
 #include <charconv>
 
 namespace cann {
@@ -25,7 +23,7 @@ bool is_counter(std::string_view column) {
     constexpr auto prefixes = std::to_array<std::string_view>(
         {"accelerator", "block", "context", "device", "duration", "hf32", "infer", "input", "mix",
          "model", "name", "op", "output", "start", "step", "stream", "task", "type", "wait"});
-    const std::string name = lower_case(column);
+    const std::string name = folded(column);
     return !name.empty() && name.find('|') == std::string::npos &&
            std::ranges::none_of(prefixes,
                                 [&](std::string_view prefix) { return name.starts_with(prefix); });

@@ -36,9 +36,8 @@ struct Ratios : std::array<std::int64_t, pipes.size()> {
 
 // The pipe that a counter such as aic_mte2_ratio is about.
 std::optional<std::size_t> pipe_of(std::string_view counter) {
-    std::string folded = lower_case(counter);
-    std::erase_if(folded, [](char c) { return c == '_' || c == ' '; });
-    std::string_view name = folded;
+    const std::string key = folded(counter);
+    std::string_view name = key;
     name.remove_prefix(name.starts_with("aic") || name.starts_with("aiv") ? 3 : 0);
     for (std::size_t pipe = 0; pipe < pipes.size(); ++pipe) {
         if (name == std::string(pipes[pipe].vendor_name) + "ratio") {

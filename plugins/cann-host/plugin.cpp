@@ -48,14 +48,19 @@ bool add_stored_calls(const Export& files) {
                      csv::micros("Max(us)").optional(),
                      csv::real("Variance").optional()};
     return files.read(Kind::api_statistic, format, [&](const auto& rows) {
-        for (const auto [device, level, name, count, total, mean, shortest, longest, variance] :
-             rows) {
-            if (files.owns(parse_digits(device))) {
-                capture.rows(api_calls).add(level, name, plausible(count), plausible(total),
-                                            plausible(mean), plausible(shortest),
-                                            plausible(longest),
-                                            deviation_ns(variance.value_or(-1) * 1e6));
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            const auto [device, level, name, count, total, mean, shortest, longest, variance] =
+                rows[row];
+            if (!files.owns(parse_digits(device)) || is_added_sum(capture.text(name))) {
+                continue;
             }
+            if (!plausible(count) || !plausible(total)) {
+                capture.error(rows.place(row), absurd_total);
+                continue;
+            }
+            capture.rows(api_calls).add(level, name, count, total, plausible(mean),
+                                        plausible(shortest), plausible(longest),
+                                        deviation_ns(variance.value_or(-1) * 1e6));
         }
     });
 }
@@ -71,7 +76,12 @@ void add_framework_operators(const Export& files) {
                      csv::micros("Device Self Duration(us)").optional(),
                      csv::micros("Device Total Duration(us)").optional()};
     files.read(Kind::operator_details, format, [&](const auto& rows) {
-        for (const auto [name, host_self, host_total, device_self, device_total] : rows) {
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            const auto [name, host_self, host_total, device_self, device_total] = rows[row];
+            if (!plausible(host_total.value_or(0)) || !plausible(device_total.value_or(0))) {
+                files.capture().error(rows.place(row), absurd_total);
+                continue;
+            }
             Sums& sums = operators[name];
             ++sums.count;
             accumulate(sums.host_self, host_self);

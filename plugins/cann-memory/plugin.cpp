@@ -44,9 +44,8 @@ Int to_bytes(Float size, double unit) {
 
 // The frameworks write totals in MB, and msprof in KB.
 double unit_of_totals(const Context& context, const File& file) {
-    return lower_case(context.peek(file, 4096)).find("reserved(kb)") == std::string::npos
-               ? megabyte
-               : kilobyte;
+    const Head head(context, file);
+    return head.has("reserved(kb)") || head.has("allocated(kb)") ? kilobyte : megabyte;
 }
 
 constexpr auto csv_device = csv::text("Device Type|Device|Device_id").optional();

@@ -17,9 +17,10 @@ struct Cann {
                     "kernel_details.csv, op_summary*.csv, ascend_*_profiler*.db, msprof_*.db, "
                     "trace_view.json or msprof_*.json, as in *_ascend_pt, *_ascend_ms and PROF_* "
                     "folders",
-                .needs = {Need{task_links.name()}.optional()},
-                .provides = {tables::spans, tables::steps, tables::run_info, groups, stored_types,
-                             recorded_steps},
+                .needs = {Need{task_links.name()}.optional(),
+                          Need{tables::recorded_collectives.name()}.optional()},
+                .provides = {tables::spans, tables::steps, tables::run_info, group_table,
+                             stored_types, recorded_steps},
                 .derive = Derive::summaries};
     }
 
@@ -35,10 +36,11 @@ struct Cann {
     static void run(Capture& capture) {
         Export files(capture);
         const Metadata metadata = read_metadata(files);
-        const TaskFacts tasks = add_spans(files, metadata);
+        const Groups groups(files, metadata);
+        const TaskFacts tasks = add_spans(files, groups);
         add_steps(files, tasks);
         add_stored_types(files);
-        add_groups(capture, metadata);
+        groups.add_rows(capture);
         add_run_info(files, metadata, tasks.source);
     }
 };

@@ -1,6 +1,5 @@
 #include "run_info.hpp"
 
-#include <cann/collectives.hpp>
 #include <cann/json_walk.hpp>
 #include <msprof/standard_tables.hpp>
 
@@ -90,17 +89,6 @@ void read_database_info(Export& files, Settings& settings) {
 }
 
 } // namespace
-
-void add_groups(Capture& capture, const Metadata& metadata) {
-    for (const auto& [id, group] : metadata.groups) {
-        std::string ranks;
-        for (const std::int64_t rank : group.ranks) {
-            ranks += (ranks.empty() ? "" : ",") + std::to_string(rank);
-        }
-        capture.rows(groups).add(group_name(id), group.role,
-                                 ranks.empty() ? Int() : std::ssize(group.ranks), ranks, id);
-    }
-}
 
 void add_run_info(Export& files, const Metadata& metadata, const char* task_source) {
     Capture& capture = files.capture();

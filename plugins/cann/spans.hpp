@@ -1,7 +1,8 @@
-// Turning the tasks of the best source into spans.
+// Choosing the best source of tasks, and reading it into `spans`.
 #pragma once
 
-#include <cann/metadata.hpp>
+#include "groups.hpp"
+
 #include <cann/timeline.hpp>
 
 namespace cann {
@@ -18,6 +19,6 @@ struct TaskFacts {
     std::vector<Iteration> iterations;
 };
 
-TaskFacts add_spans(Export& files, const Metadata& metadata);
+TaskFacts add_spans(Export& files, const Groups& groups);
 
 } // namespace cann

@@ -1,7 +1,6 @@
 #include "summaries.hpp"
 
 #include <msprof/standard_tables.hpp>
-#include <msprof/text.hpp>
 
 namespace cann {
 namespace {
@@ -150,10 +149,13 @@ void add_stored_types(Export& files) {
                      csv::micros("Total Time(us)"),         csv::micros("Min Time(us)").optional(),
                      csv::micros("Max Time(us)").optional()};
     files.read(Kind::op_statistic, format, [&](const auto& rows) {
-        for (const auto [device, type, core, count, total, shortest, longest] : rows) {
-            const bool is_added_sum =
-                core == Text::null && lower_case(capture.text(type)) == "total";
-            if (!files.owns(device) || is_added_sum) {
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            const auto [device, type, core, count, total, shortest, longest] = rows[row];
+            if (!files.owns(device) || (core == Text::null && is_added_sum(capture.text(type)))) {
+                continue;
+            }
+            if (!plausible(count) || !plausible(total)) {
+                capture.error(rows.place(row), absurd_total);
                 continue;
             }
             Stored& stored = types[capture.text(type)];

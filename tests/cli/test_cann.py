@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from support.host import analyse, run, sql
-from synthetic import cann
+from synthetic import ascend, cann
 
 SHAPE = cann.Shape(tasks=400, tasks_per_step=150)
 TASKS = cann.make_tasks(SHAPE)
@@ -291,14 +291,22 @@ def test_a_cut_file_keeps_what_is_whole_and_reports_the_loss(tmp_path, source):
             assert percent * 3 < report.total("operators", "count") <= 400
 
 
-def test_a_short_row_is_kept_with_a_warning_unless_the_file_ends_in_it(tmp_path):
+def test_a_short_row_is_an_error_and_is_kept_unless_the_file_ends_in_it(tmp_path):
     text = (
         SHORT_HEADER.strip()
         + ",A,B\na,Add,AI_CORE,10,5,0\nb,Add,AI_CORE,20,7\nc,Add,AI_CORE,30,9,0"
     )
     report = read(put(tmp_path / "kernel_details.csv", text), status=3)
     assert types(report) == {"Add": 5000}
-    assert report.one("diagnostics", severity="warning")["position"] == 2
+    errors = {row["position"]: row for row in report.errors()}
+    assert "next column" in errors[2]["message"] and errors[3]["count"] == 2
+
+
+def test_many_rows_far_shorter_than_the_header_are_all_accounted_for(tmp_path):
+    text = SHORT_HEADER.strip() + "".join(f",x{n}" for n in range(500)) + "\n"
+    path = put(tmp_path / "kernel_details.csv", text + "a,Add,AI_CORE,10,5,0\n" * 5000)
+    report = read(path, status=3)
+    assert report.one("operators")["count"] == report.one("diagnostics")["count"] == 5000
 
 
 def test_an_empty_table_is_an_error_and_yields_to_the_timeline(tmp_path):
@@ -306,9 +314,146 @@ def test_an_empty_table_is_an_error_and_yields_to_the_timeline(tmp_path):
     assert types(read(tmp_path, status=3)) == ANSWER["types"]
 
 
-def test_a_damaged_row_is_reported_once(tmp_path):
-    path = put(tmp_path / "kernel_details.csv", table(TASKS[:9])[:-200])
-    assert [row["count"] for row in read(path, status=3).errors()] == [1]
+@pytest.mark.parametrize("name", ["kernel_details.csv", "kernel_details.csv.gz"])
+@pytest.mark.parametrize("devices", [1, 2])
+def test_a_damaged_row_is_reported_once_by_each_capture(tmp_path, name, devices):
+    text = table(TASKS[:9]) + "".join(cann.table_lines(TASKS[9:20], devices - 1))
+    data = text[:-200].encode()
+    (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    errors = read(tmp_path, "cann,cann-host,cann-memory", status=3).errors()
+    assert [(row["capture"], row["count"]) for row in errors] == [(n, 1) for n in range(devices)]
+
+
+def test_damage_counts_once_though_a_file_is_read_twice(tmp_path):
+    text = "Op Name,Task Type,Task_Start_Time,Task Duration(us)\n"
+    text += "a,AI_CORE,56000000000000,20\nb,AI_CORE,56000000020000,20\nc,AI\n"
+    report = read(put(tmp_path / "op_summary.csv", text), "cann,breakdown", status=3)
+    assert [row["count"] for row in report.errors()] == [1]
+    assert report.one("breakdown")["total_ns"] == 40_000
+
+
+def test_a_broken_database_is_reported_once(tmp_path):
+    exported(tmp_path, "database").write_text("not a database" * 20)
+    assert [row["count"] for row in read(tmp_path, status=3).errors()] == [1]
+
+
+def test_rows_left_in_a_write_ahead_log_are_reported(tmp_path):
+    with closing(sqlite3.connect(exported(tmp_path, "database"))) as database:
+        database.executescript("PRAGMA journal_mode = WAL; INSERT INTO TASK SELECT * FROM TASK")
+        assert "write-ahead log" in read(tmp_path, status=3).errors()[0]["message"]
+
+
+def test_a_sample_finds_a_second_device_and_invents_none(tmp_path):
+    def counts(*runs):
+        rows = "".join(f"{device},a,Add,AI_CORE,10,5\n" * count for device, count in runs)
+        report = read(put(tmp_path / "op_summary.csv", "Device_id," + SHORT_HEADER + rows))
+        return {row["rank"]: row["count"] for row in report["operators"]}
+
+    for count in range(30_000, 30_025):  # so that the samples begin at every byte of a row
+        assert counts((12, count)) == {12: count}
+    assert counts((12, 30_000), (3, 1)) == {3: 1, 12: 30_000}
+    assert counts((12, 30_000), (3, 9000), (12, 30_000)) == {3: 9000, 12: 60_000}
+
+
+def test_each_device_among_many_slices_is_a_capture(tmp_path):
+    for index, device in enumerate([0] * 33 + [1] + [2] * 36):
+        put(tmp_path / f"op_summary_slice_{index}.csv", table(TASKS[:1], device))
+    assert [row["count"] for row in read(tmp_path)["operators"]] == [33, 1, 36]
+
+
+@pytest.mark.parametrize("word", ["Total", "合计"])
+def test_a_row_that_sums_up_a_summary_is_passed_over(tmp_path, word):
+    rows = f"Add,AI_CORE,2,5\nAdd,AI_CPU,1,4\nMul,AI_CORE,1,1\n{word},,4,10\n"
+    put(tmp_path / "op_statistic.csv", "OP Type,Core Type,Count,Total Time(us)\n" + rows)
+    put(tmp_path / "api_statistic.csv", f"API Name,Time(us),Count\nlaunch,3,2\n{word},3,2\n")
+    report = read(tmp_path, "cann*")
+    assert types(report) == {"Add": 9000, "Mul": 1000}
+    assert report.one("api_calls")["name"] == "launch"
+
+
+def test_a_negative_total_is_counted_as_lost(tmp_path):
+    text = "OP Type,Count,Total Time(us)\nAdd,2,5\nAdd,1,-4\n"
+    report = read(put(tmp_path / "op_statistic.csv", text), status=3)
+    assert report.one("operator_types")["count"] == 2
+    assert report.errors()[0]["position"] == 3
+
+
+def test_the_unit_of_memory_is_found_however_the_header_is_spelt(tmp_path):
+    put(tmp_path / "npu_module_mem.csv", "component,total_reserved (KB)\nHCCL,3\n")
+    assert read(tmp_path, "cann-memory").one("module_memory")["reserved_bytes"] == 3072
+
+
+def with_task_log(folder):
+    device = folder / PROF / "device_0"
+    (device / "data").mkdir(parents=True)
+    log = ascend.task_log([(ascend.START, 1, 1, 100), (ascend.END, 1, 1, 300)])
+    (device / "data" / "hwts.data.0.slice_0").write_bytes(log)
+    put(device / "data" / "Framework.host.vm.task_desc_info.0.slice_0", "Default/Raw-op1 1 1 1\n")
+
+
+@pytest.mark.parametrize("place", ["device_0/summary", "mindstudio_profiler_output"])
+def test_an_export_takes_the_place_of_the_task_log_beside_it(tmp_path, place):
+    with_task_log(tmp_path)
+    assert types(analyse(tmp_path)) == {"Raw": 2000}
+    put(tmp_path / PROF / place / "op_summary_20250101000000.csv", table(TASKS))
+    report = analyse(tmp_path)
+    assert report.one("captures")["device"] == 0
+    assert types(report) == ANSWER["types"]
+
+
+def test_a_newer_chips_raw_folder_is_no_capture_for_any_plugin(tmp_path):
+    device = tmp_path / PROF / "device_0"
+    put(device / "data" / "stars_soc.data.0.slice_0", "x" * 64)
+    put(device / "info.json.0", '{"rank_id": 0}')
+    (device / "data" / "ts_track.data.0.slice_0").write_bytes(ascend.track_mark(1, 100))
+    assert "msprof --export=on" in run(tmp_path, status=2).stderr
+
+
+TWINS = {"11097": [0, 1], "22097": [0, 2, 4, 6]}  # groups whose operations have the same names
+
+
+def with_twin_groups(folder, used):
+    """One all-reduce in each of the `used` groups, with a table of tasks and metadata."""
+    groups = {key: {"group_name": "dp", "global_ranks": ranks} for key, ranks in TWINS.items()}
+    put(folder / "profiler_metadata.json", json.dumps({"parallel_group_info": groups}))
+    starts = {key: 10 + 20 * n for n, key in enumerate(used)}
+    rows = "".join(f"hcom_allReduce__097_0_1,N/A,HCCL,{start},5\n" for start in starts.values())
+    put(folder / "kernel_details.csv", SHORT_HEADER + rows)
+    return {
+        f"hcom_allReduce__097_0_1@{key}": {
+            "Communication Time Info": {"Start Timestamp(us)": start + 0.2, "Elapse Time(ms)": 1}
+        }
+        for key, start in starts.items()
+    }
+
+
+def groups_of_spans(folder):
+    query = """SELECT s."group", group_size, ranks FROM spans s LEFT JOIN groups USING ("group")
+               WHERE kind = 'communication' ORDER BY start_ns"""
+    return [tuple(row.values()) for row in sql(folder, query)]
+
+
+@pytest.mark.parametrize(
+    "used, names",
+    [(["22097", "11097"], ["22097", "11097"]), (["22097"], ["097"]), (["11097"], ["097"])],
+)
+def test_groups_that_share_their_digits_are_told_apart(tmp_path, used, names):
+    recorded = with_twin_groups(tmp_path, used)
+    assert groups_of_spans(tmp_path) == [("097", None, None)] * len(used)
+    put(tmp_path / "communication.json", json.dumps({"step": {"collective": recorded}}))
+    assert groups_of_spans(tmp_path) == [
+        (name, len(TWINS[key]), ",".join(map(str, TWINS[key]))) for name, key in zip(names, used)
+    ]
+    assert [row["group"] for row in sql(tmp_path, "SELECT * FROM recorded_collectives")] == names
+
+
+def test_the_database_tells_apart_groups_that_share_their_digits(tmp_path):
+    change_database(
+        exported(tmp_path, "database"),
+        """INSERT INTO STRING_IDS VALUES (9000, '11612'), (9001, '22612');
+           UPDATE COMMUNICATION_OP SET groupName = 9000 + (opId > 200)""",
+    )
+    assert [row[0] for row in groups_of_spans(tmp_path)] == ["11612"] * 5 + ["22612"] * 5
 
 
 def test_a_spreadsheet_leaves_the_point_in_timestamps_that_end_in_a_tab(tmp_path):

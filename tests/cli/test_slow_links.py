@@ -53,7 +53,7 @@ def test_a_far_slower_link_is_found_among_those_with_other_traffic(tmp_path):
 
 def test_ends_are_named_by_position_where_the_group_is_not_described(tmp_path):
     [finding] = slow_links(tmp_path, {**mesh(), (2, 1): ("HCCS", 600, 10)}, group_id=123456)
-    assert "from member 2 of group 456 to member 1 of group 456" in finding["summary"]
+    assert "from member 2 of group 123456 to member 1 of group 123456" in finding["summary"]
 
 
 def test_the_slow_links_of_one_rank_are_one_finding(tmp_path):

@@ -6,14 +6,6 @@
 #include <msprof/text.hpp>
 
 namespace cann {
-namespace {
-
-Int times(Int size, Int factor) {
-    const bool fits = plausible(size) && factor && *factor > 0 && *size <= figure_limit / *factor;
-    return fits ? Int(*size * *factor) : std::nullopt;
-}
-
-} // namespace
 
 CollectiveName parse_collective(std::string_view name) {
     if (const std::size_t at = name.rfind("__"); at != std::string_view::npos && at > 0) {
@@ -44,20 +36,16 @@ std::string group_id(std::string_view communicator) {
     return std::to_string(std::uint64_t{high} << 32 | low);
 }
 
-std::string group_name(std::string_view id) {
-    return std::string(id.substr(id.size() - std::min<std::size_t>(id.size(), 3)));
-}
-
 Int payload_bytes(Int count, std::string_view data_type) {
     // The first number in the name is the width in bits: INT8, BFP16, FP8E4M3.
     data_type.remove_prefix(std::min(data_type.find_first_of("0123456789"), data_type.size()));
     const Int bits = parse_digits(data_type.substr(0, data_type.find_first_not_of("0123456789")));
-    return bits ? times(count, *bits / 8) : std::nullopt;
+    return bits >= 8 ? size_product(count, *bits / 8) : std::nullopt;
 }
 
 Int buffer_bytes(std::string_view type, Int payload, Int group_size) {
     if (type == "all_gather" || type == "reduce_scatter") { // called with one rank's part
-        return times(payload, group_size);
+        return group_size > 0 ? size_product(payload, group_size) : std::nullopt;
     }
     const bool is_whole = type == "all_reduce" || type == "broadcast" || type == "reduce" ||
                           type == "send" || type == "receive";

@@ -29,17 +29,20 @@ public:
             read_database_operators(database, keep);
         }
         if (steps_.size() > 1 && launches_.empty()) {
+            launches_.reserve(database.estimate_rows("CANN_API"));
             database.read("CANN_API",
                           Csv{csv::integer("connectionId").optional(), csv::integer("startNs")},
                           [&](const auto& rows) {
                               for (const auto [connection, start] : rows) {
-                                  launches_.emplace(connection.value_or(-1), start);
+                                  if (connection) {
+                                      launches_.emplace(*connection, start);
+                                  }
                               }
                           });
         }
     }
 
-    Int of(const Task& task) const {
+    Int of(const Task& task) {
         const std::int64_t* launch = task.connection ? launches_.find(*task.connection) : nullptr;
         return steps_.at(launch == nullptr ? task.start_ns : *launch);
     }
@@ -58,6 +61,7 @@ struct ComputeInfo {
 
 ById<ComputeInfo> read_compute_info(Database& database) {
     ById<ComputeInfo> infos;
+    infos.reserve(database.estimate_rows("TASK"));
     const Csv format{csv::integer("globalTaskId"), csv::text("name").nullable(),
                      csv::text("opType").optional(), csv::text("taskType").optional(),
                      csv::integer("blockDim|blockNum").optional()};
@@ -81,7 +85,7 @@ public:
         const Csv format{csv::integer("startNs"),
                          csv::integer("endNs"),
                          csv::integer("globalTaskId"),
-                         csv::integer("deviceId").optional(),
+                         csv::integer(files_.is_shared() ? "deviceId" : "").optional(),
                          csv::integer("streamId").optional(),
                          csv::integer("connectionId").optional(),
                          csv::text("taskType").optional()};
@@ -136,7 +140,7 @@ public:
     }
 
 private:
-    void finish(Task& task, std::int64_t start, std::int64_t end) const {
+    [[gnu::always_inline]] void finish(Task& task, std::int64_t start, std::int64_t end) {
         const Int duration = elapsed(start, end);
         if (!duration) {
             files_.capture().error(database_.file(), unsound_times);

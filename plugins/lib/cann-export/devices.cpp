@@ -1,17 +1,12 @@
 #include <cann/devices.hpp>
 
-#include <cann/database.hpp>
-
-#include <msprof/text.hpp>
-
-#include <cstdio>
+#include <cann/export.hpp>
 
 namespace cann {
 namespace {
 
 using Devices = std::set<std::int64_t>;
 
-constexpr std::size_t window = 4096;
 constexpr std::size_t most_devices = 1024;
 
 // The number after each occurrence of `label`, past any quotes, colons and blanks.
@@ -27,50 +22,6 @@ std::vector<std::int64_t> numbers_after(std::string_view text, std::string_view 
     return numbers;
 }
 
-// Adds one column's values in the lines that begin in `text`. False if quotes hide where it is.
-bool sample_lines(std::string_view text, std::size_t column, Devices& devices) {
-    take_first(text, '\n');
-    while (!text.empty()) {
-        std::string_view line = take_first(text, '\n');
-        for (std::size_t skipped = 0; skipped < column; ++skipped) {
-            if (take_first(line, ',').starts_with('"')) {
-                return false;
-            }
-        }
-        const Int device = parse_digits(trim(take_first(line, ',')));
-        if (device && !line.empty()) { // else the cell may have been cut
-            devices.insert(*device);
-        }
-    }
-    return true;
-}
-
-// The device of a table as the vendor writes it, if lines from end to end agree on one. This spares
-// a pass over the whole file; the reader of the tasks reports any row that proves it wrong.
-Int sample_device(const File& file, std::string_view head) {
-    const std::string_view header = head.substr(0, head.find('\n'));
-    const std::size_t at = header.find("Device_id,");
-    if (at == std::string_view::npos || file.path.ends_with(".gz")) {
-        return std::nullopt;
-    }
-    const auto column = static_cast<std::size_t>(std::ranges::count(header.substr(0, at), ','));
-    const std::uint64_t gaps = file.size <= 16 * window ? 0 : 8;
-    std::string bytes(gaps == 0 ? file.size : window, '\0');
-    const auto close = [](std::FILE* open) { (void)std::fclose(open); };
-    const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.path.data(), "rb"),
-                                                             close);
-    Devices devices;
-    for (std::uint64_t index = 0; index <= gaps; ++index) {
-        const auto offset = static_cast<long>(index == 0 ? 0 : (file.size - window) * index / gaps);
-        if (!stream || std::fseek(stream.get(), offset, SEEK_SET) != 0 ||
-            std::fread(bytes.data(), bytes.size(), 1, stream.get()) != 1 ||
-            !sample_lines(bytes, column, devices)) {
-            return std::nullopt;
-        }
-    }
-    return devices.size() == 1 ? Int(*devices.begin()) : std::nullopt;
-}
-
 // Takes the devices from the first column of a table.
 auto collect_into(Devices& devices) {
     return [&devices](const CsvBatch& rows) {
@@ -84,20 +35,25 @@ auto collect_into(Devices& devices) {
     };
 }
 
+// A sample that shows one device spares a pass over the whole file; the reader of the tasks reports
+// any row that proves it wrong.
 void add_from_table(const Context& context, const File& file, bool expects_several,
                     Devices& devices) {
-    const std::string head = context.peek(file, window);
-    if (lower_case(head).find("device") == std::string::npos) {
-        return;
-    }
-    if (const Int device = expects_several ? std::nullopt : sample_device(file, head)) {
-        devices.insert(*device);
+    if (!Head(context, file).has("deviceid")) {
         return;
     }
     // The second column is there to tell the header from a title.
     const Csv format{csv::integer("Device_id").optional(),
-                     csv::string("Name|Op Name|kernel_name|OP Type|Computing").nullable().ragged()};
-    context.read(file, format, collect_into(devices));
+                     csv::string("Name|Op Name|kernel_name|OP Type|Computing").nullable()};
+    Devices sampled;
+    if (!expects_several && !file.path.ends_with(".gz")) {
+        context.read(file, Sampled(format), collect_into(sampled));
+    }
+    if (sampled.size() == 1) {
+        devices.merge(sampled);
+    } else {
+        context.read(file, format, collect_into(devices));
+    }
 }
 
 void add_from_database(const Context& context, const File& file, Devices& devices) {
@@ -115,10 +71,28 @@ void add_from_timeline(const Context& context, const File& file, const Devices& 
     if (!devices.empty()) { // every slice repeats them
         return;
     }
-    const auto labelled = numbers_after(context.peek(file, 64 * window), "\"NPU ");
+    const auto labelled = numbers_after(context.peek(file, 256 << 10), "\"NPU ");
     devices.insert(labelled.begin(), labelled.end());
     if (devices.empty()) {
         devices = in_folders;
+    }
+}
+
+void add_from_file(const Context& context, const ExportFile& entry, const Devices& in_folders,
+                   Devices& devices) {
+    const auto& [file, name] = entry;
+    if (name.kind == Kind::database) {
+        add_from_database(context, file, devices);
+        return;
+    }
+    if (name.kind == Kind::timeline) {
+        add_from_timeline(context, file, in_folders, devices);
+    } else if (name.kind == Kind::tasks || name.kind == Kind::task_times ||
+               name.kind == Kind::op_statistic || name.kind == Kind::step_summary) {
+        add_from_table(context, file, in_folders.size() > 1, devices);
+    }
+    if (devices.empty() && name.first_number()) {
+        devices.insert(*name.first_number());
     }
 }
 
@@ -130,21 +104,23 @@ Devices find_devices(const Context& context, const std::vector<ExportFile>& file
     for (const ExportFile& file : files) {
         best = std::min(best, file.name.kind);
     }
+    std::vector<ExportFile> telling;
+    std::ranges::copy_if(files, std::back_inserter(telling),
+                         [&](const ExportFile& file) { return file.name.kind == best; });
     Devices devices;
-    for (const auto& [file, name] : files) {
-        if (name.kind != best) {
-            continue;
+    // Many slices are sampled, as one large file is.
+    const std::size_t stride = 1 + telling.size() / 32;
+    std::vector<ExportFile> passed_over;
+    for (std::size_t i = 0; i < telling.size(); ++i) {
+        if (!telling[i].name.slice || i % stride == 0 || i + 1 == telling.size()) {
+            add_from_file(context, telling[i], in_folders, devices);
+        } else {
+            passed_over.push_back(telling[i]);
         }
-        if (best == Kind::database) {
-            add_from_database(context, file, devices);
-        } else if (best == Kind::timeline) {
-            add_from_timeline(context, file, in_folders, devices);
-        } else if (best == Kind::tasks || best == Kind::task_times || best == Kind::op_statistic ||
-                   best == Kind::step_summary) {
-            add_from_table(context, file, in_folders.size() > 1, devices);
-        }
-        if (devices.empty() && best != Kind::database && name.first_number()) {
-            devices.insert(*name.first_number());
+    }
+    if (devices.size() > 1 || in_folders.size() > 1) {
+        for (const ExportFile& file : passed_over) {
+            add_from_file(context, file, in_folders, devices);
         }
     }
     return devices.empty() && in_folders.size() == 1 ? in_folders : devices;
@@ -160,7 +136,7 @@ Int find_rank(const Context& context, const std::vector<ExportFile>& files) {
                 return name.first_number();
             }
             if (kind != Kind::database) {
-                const auto ranks = numbers_after(context.peek(file, 16 * window), "\"rank_id\"");
+                const auto ranks = numbers_after(context.peek(file, 64 << 10), "\"rank_id\"");
                 if (!ranks.empty()) {
                     return ranks.front();
                 }

@@ -1,8 +1,7 @@
 #include <cann/discovery.hpp>
 
 #include <cann/devices.hpp>
-
-#include <msprof/text.hpp>
+#include <cann/export.hpp>
 
 #include <map>
 #include <set>
@@ -77,10 +76,9 @@ bool has_data(const std::vector<ExportFile>& files) {
 
 // The first lines hold the header of a per-task table, however it is spelt.
 bool looks_like_tasks(const Context& context, const File& file) {
-    std::string head = lower_case(context.peek(file, 4096));
-    std::erase_if(head, [](char c) { return c == ' ' || c == '_'; });
-    const auto has = [&](const char* name) { return head.find(name) != std::string::npos; };
-    return has("starttime") && has("duration(us)") && (has("acceleratorcore") || has("tasktype"));
+    const Head head(context, file);
+    return head.has("starttime") && head.has("duration(us)") &&
+           (head.has("acceleratorcore") || head.has("tasktype"));
 }
 
 class Finder {
@@ -242,7 +240,8 @@ private:
         if (capture.device) {
             in_folders.insert(*capture.device);
         }
-        const std::set<std::int64_t> devices = find_devices(discovery_, files, in_folders);
+        std::set<std::int64_t> devices;
+        discovery_.quietly([&] { devices = find_devices(discovery_, files, in_folders); });
         if (devices.empty()) {
             claim_files(files, capture);
         }
@@ -269,7 +268,7 @@ private:
     }
 
     void claim_files(const std::vector<ExportFile>& files, Claim capture) const {
-        capture.rank = find_rank(discovery_, files);
+        discovery_.quietly([&] { capture.rank = find_rank(discovery_, files); });
         for (const ExportFile& file : files) {
             const Kind kind = file.name.kind;
             if (is_wanted(kind) || std::ranges::count(interest_.companions, kind) > 0) {

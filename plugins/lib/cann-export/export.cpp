@@ -37,7 +37,11 @@ std::vector<File> Export::files(Kind kind) const {
 Database* Export::database(Kind kind) {
     std::optional<Database>& opened = kind == Kind::analysis ? analysis_ : database_;
     if (!opened && has(kind)) {
-        opened.emplace(capture_, files(kind).front());
+        const std::vector<File> found = files(kind);
+        opened.emplace(capture_, found.front());
+        for (const File& other : std::span(found).subspan(1)) {
+            capture_.warn(other, "passed over, since the capture has another such database");
+        }
     }
     return opened ? &*opened : nullptr;
 }

@@ -73,6 +73,12 @@ int preference(const FileName& name) {
 
 } // namespace
 
+std::string folded(std::string_view text) {
+    std::string result = lower_case(text);
+    std::erase_if(result, [](char c) { return c == ' ' || c == '_'; });
+    return result;
+}
+
 Int parse_digits(std::string_view text) {
     return text.find_first_not_of("0123456789") == std::string_view::npos ? parse_integer(text)
                                                                           : std::nullopt;

@@ -35,7 +35,28 @@ void add_value(Metadata& metadata, std::string_view section, JsonPath path,
     }
 }
 
+std::string_view digits_of(std::string_view id) {
+    return id.substr(id.size() - std::min<std::size_t>(id.size(), 3));
+}
+
 } // namespace
+
+GroupNames::GroupNames(const Metadata& metadata) {
+    for (const auto& [id, group] : metadata.groups) {
+        listed_[std::string(digits_of(id))].insert(id);
+    }
+}
+
+void GroupNames::use(std::string_view id) { used_[std::string(digits_of(id))].emplace(id); }
+
+std::string_view GroupNames::operator()(std::string_view id) const {
+    const std::string_view digits = digits_of(id);
+    const ByDigits& known = used_.contains(digits) ? used_ : listed_;
+    const auto rivals = known.find(digits);
+    const bool is_alone =
+        rivals == known.end() || (rivals->second.size() == 1 && rivals->second.contains(id));
+    return is_alone ? digits : id;
+}
 
 Metadata read_metadata(Export& files) {
     const Capture& capture = files.capture();

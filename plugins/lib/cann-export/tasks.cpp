@@ -37,11 +37,8 @@ std::string_view without_digits(std::string_view text) {
 
 csv::Field<std::int64_t> task_column::start(const Context& context, const File& file) {
     const char* const names = "Start Time(us)|Task Start Time(us)|Task Start Time|Start Time";
-    const std::string head = lower_case(context.peek(file, 4096));
-    const bool has_no_unit = head.find("start time") != std::string::npos &&
-                             head.find("start time(") == std::string::npos &&
-                             head.find("start time (") == std::string::npos;
-    if (has_no_unit && starts_are_nanoseconds(context, file)) {
+    const Head head(context, file);
+    if (head.has("starttime") && !head.has("starttime(") && starts_are_nanoseconds(context, file)) {
         context.note(file,
                      "the start times have no unit; their spacing shows them to be nanoseconds");
         return csv::decimal(names, 0).timestamp();

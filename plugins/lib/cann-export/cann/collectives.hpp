@@ -21,10 +21,6 @@ std::string_view collective_type(std::string_view name);
 // hold an address. A name that is a number already is kept.
 std::string group_id(std::string_view communicator);
 
-// The name of a group in every table: the last three digits of its id, since a task's name has no
-// more than that.
-std::string group_name(std::string_view id);
-
 // The size of `count` elements of a type such as FP32.
 Int payload_bytes(Int count, std::string_view data_type);
 

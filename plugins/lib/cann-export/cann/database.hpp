@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 
 struct sqlite3;
 
@@ -20,6 +21,9 @@ public:
     Database(const Context& context, const File& file);
 
     bool has(const char* table) const { return !columns_of(table).empty(); }
+
+    // About how many rows a table has, and never more than the file could hold.
+    std::size_t estimate_rows(const char* table) const;
 
     // Calls visit(rows) in the table's order, or never if there is no such table. An integer in a
     // text column is a key into STRING_IDS. Columns of csv::string are not supported.
@@ -39,13 +43,13 @@ public:
 private:
     using Connection = std::shared_ptr<sqlite3>;
     using Request = std::vector<msprof_csv_column>;
-    class Stretch;
 
     Connection connect() const;
     std::vector<std::string> columns_of(const char* table) const;
     std::string select(const char* table, const Request& request) const;
     void scan(const char* table, const Request& request,
               const std::function<void(const msprof_csv_rows&)>& visit);
+    std::uint64_t size() const { return inflated_ ? inflated_->size() : file_.size; }
     void report_damage() const;
 
     Context context_;
@@ -53,6 +57,7 @@ private:
     std::optional<std::string> inflated_;
     Connection connection_;
     std::optional<Names> strings_;
+    std::set<std::string> scanned_; // tables whose damage has been counted
 };
 
 inline Text name_of(const Database::Names& names, Int id) {

@@ -52,6 +52,22 @@ private:
     std::optional<Database> analysis_;
 };
 
+// Whether the first lines of a table hold a word, which is given folded.
+class Head {
+public:
+    Head(const Context& context, const File& file) : text_(folded(context.peek(file, 4096))) {}
+
+    bool has(std::string_view word) const { return text_.find(word) != std::string::npos; }
+
+private:
+    std::string text_;
+};
+
+// Whether a row of that name was added in a spreadsheet to sum up the others.
+inline bool is_added_sum(std::string_view name) {
+    return folded(name) == "total" || name == "合计";
+}
+
 // An id, of which 2^32 - 1 means none.
 constexpr Int known_id(Int id) { return id && *id >= 0 && *id < 0xFFFFFFFF ? id : std::nullopt; }
 
@@ -85,6 +101,7 @@ constexpr Int elapsed(Int from_ns, Int to_ns) {
 
 inline constexpr const char* unsound_times =
     "a record ends before it starts, or its times are absurd";
+inline constexpr const char* absurd_total = "a count, size or total is negative or absurd";
 inline constexpr const char* unexpected_device =
     "tasks of a further device were left out, since they appear only in the middle of the file";
 

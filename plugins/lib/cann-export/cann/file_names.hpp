@@ -66,6 +66,9 @@ constexpr std::string_view last_component(std::string_view path) {
 // The N of a folder named device_N.
 Int device_of_folder(std::string_view folder);
 
+// In lower case and without blanks and underscores, as the names of columns are compared.
+std::string folded(std::string_view text);
+
 // The value of a text that is nothing but digits.
 Int parse_digits(std::string_view text);
 

@@ -4,6 +4,7 @@
 #include <cann/export.hpp>
 
 #include <map>
+#include <set>
 
 namespace cann {
 
@@ -20,5 +21,24 @@ struct Metadata {
 
 // From profiler_metadata.json, else from the database.
 Metadata read_metadata(Export& files);
+
+// What one rank calls its groups in every table. That is the last three digits of the id, which are
+// all that a task's name holds, and so the only name that every rank knows whatever files it has.
+// Where they could mean another of the rank's groups, it is the whole id.
+class GroupNames {
+public:
+    explicit GroupNames(const Metadata& metadata);
+
+    // Says that the rank ran an operation there. Such groups have the first call on their digits.
+    void use(std::string_view id);
+
+    std::string_view operator()(std::string_view id) const;
+
+private:
+    using ByDigits = std::map<std::string, std::set<std::string, std::less<>>, std::less<>>;
+
+    ByDigits listed_;
+    ByDigits used_;
+};
 
 } // namespace cann

@@ -35,20 +35,29 @@ struct Task {
 
 using TaskVisitor = std::function<void(const Task&)>;
 
-// The steps as the host marked them.
+// The steps as the host marked them. Add them all before asking.
 class HostSteps {
 public:
     void add(std::int64_t step, std::int64_t start_ns) { by_start_.emplace(start_ns, step); }
     std::size_t size() const { return by_start_.size(); }
 
-    // The step that had last begun at that time.
-    Int at(std::int64_t time_ns) const {
-        const auto after = by_start_.upper_bound(time_ns);
-        return after == by_start_.begin() ? std::nullopt : Int(std::prev(after)->second);
+    // The step that had last begun at that time. Most times fall where the one before did.
+    Int at(std::int64_t time_ns) {
+        if (time_ns < from_ns_ || time_ns >= to_ns_) [[unlikely]] {
+            const auto after = by_start_.upper_bound(time_ns);
+            const bool has_begun = after != by_start_.begin();
+            step_ = has_begun ? Int(std::prev(after)->second) : std::nullopt;
+            from_ns_ = has_begun ? std::prev(after)->first : INT64_MIN;
+            to_ns_ = after == by_start_.end() ? INT64_MAX : after->first;
+        }
+        return step_;
     }
 
 private:
     std::map<std::int64_t, std::int64_t> by_start_;
+    Int step_;
+    std::int64_t from_ns_ = 0;
+    std::int64_t to_ns_ = 0;
 };
 
 // The n of "ProfilerStep#n".
@@ -88,7 +97,7 @@ template <class Fact> class PerText {
 public:
     template <class Examine> const Fact& get(const Context& context, Text text, Examine examine) {
         if (index_of(text) >= facts_.size()) [[unlikely]] {
-            facts_.resize(index_of(text) + 1);
+            facts_.resize(index_of(text) + 64);
         }
         std::optional<Fact>& fact = facts_[index_of(text)];
         if (!fact) [[unlikely]] {
