@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t max_element_bytes = std::size_t{16} << 20;
+constexpr std::size_t max_head_bytes = std::size_t{16} << 20;
 constexpr std::string_view blanks = " \t\r\n";
 
 // Takes JSON punctuation off the front of a text, noting whether the text ran out first.
@@ -58,8 +59,11 @@ private:
     std::string_view text_;
 };
 
-// What follows the bracket that opens the member `key` of a top-level object.
-std::optional<std::string_view> find_member(Lookahead text, std::string_view key) {
+// What follows the bracket that opens the array, in a document that is sound up to there.
+std::optional<std::string_view> find_array(Lookahead text, std::string_view key) {
+    if (!text.take('{')) {
+        return text.take('[') ? std::optional(text.rest()) : std::nullopt;
+    }
     for (std::int64_t depth = 1; depth > 0 && !text.at_end();) {
         const char byte = text.take_any();
         if (byte == '"' && text.take_string() == key && depth == 1 && text.take(':') &&
@@ -69,6 +73,36 @@ std::optional<std::string_view> find_member(Lookahead text, std::string_view key
         depth += (byte == '{' || byte == '[' ? 1 : 0) - (byte == '}' || byte == ']' ? 1 : 0);
     }
     return std::nullopt;
+}
+
+// The same where quotes and brackets cannot be trusted: after the first thing that looks like the
+// key, or else at the zeros that have taken its place.
+std::optional<std::string_view> guess_array(std::string_view text, std::string_view key) {
+    for (std::size_t at = key.empty() ? npos : text.find(key); at != npos;
+         at = text.find(key, at + 1)) {
+        Lookahead ahead(text.substr(at + key.size()));
+        while (ahead.take('"')) {
+        }
+        if (ahead.take(':') && ahead.take('[')) {
+            return ahead.rest();
+        }
+    }
+    const std::size_t zeros = text.find('\0');
+    return zeros == npos ? std::nullopt : std::optional(text.substr(zeros));
+}
+
+// Whether the bracket that `text` begins with ends the array, as against being a stray one that
+// more elements follow. Empty until enough has been read to tell.
+std::optional<bool> ends_array(std::string_view text, bool is_complete) {
+    constexpr std::size_t reach = 4096;
+    Lookahead ahead(text.substr(0, reach));
+    while (ahead.take(']') || ahead.take('}')) {
+    }
+    if (ahead.take(',') && ahead.take('{') && ahead.take_key()) {
+        return false;
+    }
+    return ahead.at_end() && !is_complete && text.size() < reach ? std::nullopt
+                                                                 : std::optional(true);
 }
 
 // Where the next element begins, or the array ends, after the broken element that `text` begins
@@ -159,6 +193,12 @@ private:
         std::vector<std::uint8_t> suspects;
         std::vector<std::int64_t> offsets;
         msprof_json_elements batch{};
+
+        void add_suspect(std::string_view text) {
+            suspects.resize(elements.size());
+            suspects.push_back(1);
+            elements.push_back({text.data(), text.size()});
+        }
     };
 
     // Returns false if there is no array to come.
@@ -167,22 +207,24 @@ private:
         if (mark == stop) {
             return false;
         }
-        Lookahead ahead(text.substr(mark));
-        is_member_ = ahead.take('{');
-        const auto rest = is_member_        ? find_member(ahead, key_)
-                          : ahead.take('[') ? std::optional(ahead.rest())
-                                            : std::nullopt;
-        if (rest) {
-            envelope_ = text.substr(mark, text.size() - mark - rest->size());
-            text = *rest;
-            phase_ = Phase::inside;
-        } else if (block.ends_run || (!is_member_ && !ahead.at_end() && text.size() > 3)) {
-            trouble_.lost(block.at(0), is_member_ ? "the file ends before any array '" +
-                                                        std::string(key_) + "' begins"
-                                                  : "the file is empty or is not JSON");
-            return false;
+        const std::string_view head = text.substr(0, max_head_bytes).substr(mark);
+        const bool is_all = block.ends_run || text.size() >= max_head_bytes;
+        auto rest = find_array(Lookahead(head), key_);
+        if (!rest && is_all) {
+            rest = guess_array(head, key_);
         }
-        return true;
+        if (rest) {
+            envelope_.assign(head.data(), rest->data());
+            text = {rest->data(), text.end()};
+            phase_ = Phase::inside;
+        } else if (is_all && !Lookahead(head).take('{')) {
+            trouble_.lost(block.at(0), "the file is empty or is not JSON");
+        } else if (is_all) {
+            trouble_.lost(block.at(0), "no array '" + std::string(key_) + "' begins before the " +
+                                           (text.size() < max_head_bytes ? "end of the file"
+                                                                         : "limit of 16 MiB"));
+        }
+        return rest || !is_all;
     }
 
     // Two surplus brackets make one element of all that is left of the document.
@@ -199,10 +241,14 @@ private:
     void take_elements(const Block& block, std::string_view& text, Slot& slot) {
         const auto here = [&] { return block.at(block.bytes.size() - text.size()); };
         for (;;) {
-            const JsonEnd end = is_discarding_ ? JsonEnd::damaged : split_json(text, slot.elements);
+            JsonEnd end = is_discarding_ ? JsonEnd::damaged : split_json(text, slot.elements);
             if (end == JsonEnd::closed) {
-                phase_ = Phase::after;
-                return;
+                const auto ends = ends_array(text, block.ends_run);
+                if (ends.value_or(true)) {
+                    phase_ = ends ? Phase::after : Phase::inside;
+                    return;
+                }
+                end = JsonEnd::damaged;
             }
             if (block.ends_run && text.empty()) {
                 reopen_overgrown(text, slot);
@@ -216,21 +262,21 @@ private:
                 break;
             }
             if (!std::exchange(is_discarding_, false)) {
-                const std::string_view broken =
-                    text.substr(0, text.find_last_not_of(", \t\r\n", next - 1) + 1);
-                slot.suspects.resize(slot.elements.size());
-                slot.suspects.push_back(1);
-                slot.elements.push_back({broken.data(), broken.size()});
+                slot.add_suspect(text.substr(0, text.find_last_not_of(", \t\r\n", next - 1) + 1));
             }
             text.remove_prefix(next);
         }
         if (block.ends_run) {
             trouble_.lost(here(), "the file is cut off: it ends inside its array of events");
-            envelope_ += is_member_ ? "]}" : "]";
+            if (!text.empty() && !is_discarding_) {
+                slot.add_suspect(msprof::trim(text));
+            }
+            envelope_ += Lookahead(envelope_).take('{') ? "]}" : "]";
             text = text.substr(text.size());
         } else if (text.size() > max_element_bytes) {
             if (!std::exchange(is_discarding_, true)) {
                 trouble_.lost(here(), "refused: an event is past the limit of 16 MiB");
+                slot.add_suspect(text.substr(0, 1)); // so that it is counted with the other losses
             }
             constexpr std::size_t kept_for_lookahead = 4096;
             text = text.substr(text.size() - kept_for_lookahead);
@@ -241,7 +287,6 @@ private:
     Trouble& trouble_;
     std::vector<Slot> slots_;
     Phase phase_ = Phase::before;
-    bool is_member_ = false;
     bool is_discarding_ = false;
     std::size_t wait_for_ = 0;
     std::string envelope_;

@@ -252,6 +252,30 @@ TEST_CASE("an array cut at any byte keeps its whole elements and reports the cut
         Reading reading(text.substr(0, size), 1 + size % 9);
         CHECK(reading.elements().items == Strings((size + 1) / (event.size() + 2), event));
         CHECK(reading.reported() == 1);
+        const std::size_t into_event = size == 0 ? 0 : (size - 1) % (event.size() + 2);
+        CHECK(reading.suspects == (into_event > 0 && into_event < event.size() ? 1 : 0));
+    }
+}
+
+TEST_CASE("damage before the array, or a false end of it, costs no whole element") {
+    const std::string good = R"({"a": 1})";
+    const std::string zeros(50, '\0');
+    const Strings starts{R"({"name": "5" wide", "events": [)",
+                         R"({"path": "C:\", "events": [)",
+                         R"({"name": "open, "events": [)",
+                         R"({"info": {"a": 1, "events": [)",
+                         R"({"info": 1}, "events": [)",
+                         R"({"a": 1, events": [)",
+                         zeros + R"(": 1, "events": [)",
+                         R"({"a": 1, "eve)" + zeros + R"(": 2},)",
+                         R"({"events": [], )",
+                         R"({"events": [ ]}, )"};
+    const std::string rest = good + ", " + good + "]}";
+    for (const std::string& start : starts) {
+        for (const std::size_t block_size : block_sizes) {
+            CAPTURE(start);
+            CHECK(Reading(start + rest, block_size).elements().items == Strings(2, good));
+        }
     }
 }
 
@@ -284,6 +308,7 @@ TEST_CASE("elements past the limits are dropped and their neighbours kept") {
                   1 << 18);
     CHECK(large.elements().items == Strings(2, good));
     CHECK(large.reported("limit") == 1);
+    CHECK(large.suspects == 1);
     Reading deep("[" + good + R"(, {"a": )" + std::string(5000, '[') + std::string(5000, ']') +
                      "}, " + good + "]",
                  1 << 18);
