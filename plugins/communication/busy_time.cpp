@@ -1,77 +1,98 @@
 #include "busy_time.hpp"
 
-#include <cmath>
-#include <utility>
-
 namespace communication {
+namespace {
 
 using analysis::Interval;
 
-void BusyTime::move_to_grid() {
-    const analysis::Disjoint merged = exact_.merged();
-    cells_.resize(cell_count);
-    first_ = last_ = merged.front().start;
-    cover(merged.front().hull(merged.back()));
-    for (const Interval& time : merged) {
-        add_to_grid(time);
+constexpr std::uint8_t continues = 0x80;
+constexpr std::size_t most_bytes = 9; // of a distance
+
+std::uint8_t* put_distance(std::int64_t distance, std::uint8_t* out) {
+    for (; distance >= continues; distance >>= 7) {
+        *out++ = static_cast<std::uint8_t>(distance | continues);
     }
-    exact_ = {};
+    *out++ = static_cast<std::uint8_t>(distance);
+    return out;
 }
 
-void BusyTime::cover(Interval time) {
-    const std::int64_t first = std::min(first_, time.start >> shift_);
-    const std::int64_t last = std::max(last_, time.end >> shift_);
-    int coarser = 0;
-    while ((last >> coarser) - (first >> coarser) >= cell_count) {
-        ++coarser;
-    }
-    if (coarser > 0) {
-        const std::vector<Cell> fine = std::exchange(cells_, std::vector<Cell>(cell_count));
-        for (std::int64_t number = first_; number <= last_; ++number) {
-            const Cell& part = fine[static_cast<std::size_t>(number & (cell_count - 1))];
-            cell(number >> coarser).opened += part.opened;
-            cell(number >> coarser).times += part.times;
+std::int64_t take_distance(const std::uint8_t* bytes, std::size_t& at) {
+    std::int64_t distance = 0;
+    for (int shift = 0;; shift += 7) {
+        const std::uint8_t byte = bytes[at++];
+        distance |= std::int64_t{byte & (continues - 1)} << shift;
+        if (byte < continues) {
+            return distance;
         }
     }
-    shift_ += coarser;
-    first_ = first >> coarser;
-    last_ = last >> coarser;
 }
 
-// The busy time before t is the sum of t - start over earlier starts, less that over earlier ends.
-void BusyTime::sum_cells() {
-    Cell sum;
-    before_cell_.push_back(0);
-    for (std::int64_t number = first_; number <= last_; ++number) {
-        sum.opened += cell(number).opened;
-        sum.times += cell(number).times;
-        const std::uint64_t edge = static_cast<std::uint64_t>(number + 1) << shift_;
-        before_cell_.push_back(static_cast<double>(sum.opened * edge - sum.times));
+constexpr auto starts_later = [](const auto& a, const auto& b) {
+    return a.first.start > b.first.start;
+};
+
+} // namespace
+
+bool BusyTime::Run::advance() {
+    if (read == rest.size()) {
+        return false;
     }
+    first.start = first.end + take_distance(rest.data(), read);
+    first.end = first.start + take_distance(rest.data(), read);
+    return true;
 }
 
-double BusyTime::before(std::int64_t time) const {
-    const std::int64_t number = time >> shift_;
-    if (number < first_ || number > last_) {
-        return number < first_ ? 0 : before_cell_.back();
+void BusyTime::pack() {
+    const analysis::Disjoint merged = recent_.merged();
+    if (merged.empty()) {
+        return;
     }
-    const auto index = static_cast<std::size_t>(number - first_);
-    const double part = std::ldexp(static_cast<double>(time - (number << shift_)), -shift_);
-    return std::lerp(before_cell_[index], before_cell_[index + 1], part);
+    const auto bytes =
+        std::make_unique_for_overwrite<std::uint8_t[]>(2 * most_bytes * merged.size());
+    std::uint8_t* end = bytes.get();
+    for (std::size_t index = 1; index < merged.size(); ++index) {
+        end = put_distance(merged[index].start - merged[index - 1].end, end);
+        end = put_distance(merged[index].length(), end);
+    }
+    runs_.push_back({merged.front(), {bytes.get(), end}});
+    last_end_ = std::max(last_end_, merged.back().end);
+    recent_.clear();
+}
+
+std::optional<Interval> BusyTime::finish() {
+    pack();
+    std::ranges::make_heap(runs_, starts_later);
+    return runs_.empty() ? std::nullopt
+                         : std::optional(Interval{runs_.front().first.start, last_end_});
 }
 
 std::int64_t BusyTime::within(Interval window) {
-    if (cells_.empty()) {
-        if (!sweep_) {
-            sweep_.emplace(exact_.merged());
+    std::int64_t busy = 0;
+    while (!runs_.empty() && runs_.front().first.start < window.end) {
+        // The earliest run leads until one of its two children in the heap starts sooner.
+        std::int64_t lead_until = window.end - 1;
+        for (std::size_t child = 1; child < std::min<std::size_t>(runs_.size(), 3); ++child) {
+            lead_until = std::min(lead_until, runs_[child].first.start);
         }
-        return sweep_->covered(window);
+        Run& run = runs_.front();
+        bool goes_on = true;
+        while (goes_on && run.first.start <= lead_until) {
+            const Interval part = run.first.within(window);
+            busy += part.length();
+            window.start = part.end;
+            if (run.first.end > window.end) {
+                return busy; // the next window takes the rest of it
+            }
+            goes_on = run.advance();
+        }
+        std::ranges::pop_heap(runs_, starts_later);
+        if (goes_on) {
+            std::ranges::push_heap(runs_, starts_later);
+        } else {
+            runs_.pop_back();
+        }
     }
-    if (before_cell_.empty()) {
-        sum_cells();
-    }
-    const auto most = static_cast<double>(analysis::bounded(window.length()));
-    return std::llround(std::clamp(before(window.end) - before(window.start), 0.0, most));
+    return busy;
 }
 
 } // namespace communication

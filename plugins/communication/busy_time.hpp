@@ -1,4 +1,5 @@
-// How long the device computed within any window, in bounded memory.
+// How long the device computed within any window. Other analyses hold the same millions of
+// intervals at the same time, so these are packed into a quarter of the room.
 #pragma once
 
 #include <analysis/intervals.hpp>
@@ -7,66 +8,40 @@
 
 namespace communication {
 
-// Exact for the first 65,536 intervals. Beyond that it keeps their sum over a grid of as many cells
-// and interpolates within a cell, so a window's edges are right only to a cell's width.
 class BusyTime {
 public:
     void add(analysis::Interval time) {
-        if (count_ < cell_count) {
-            exact_.add(time);
-            if (++count_ == cell_count) {
-                move_to_grid();
-            }
-        } else {
-            add_to_grid(time);
+        recent_.add(time);
+        if (++count_ % run_size == 0) [[unlikely]] {
+            pack();
         }
     }
 
-    bool empty() const { return count_ == 0; }
+    // Ends the adding. From the first start to the last end, if there was any.
+    std::optional<analysis::Interval> finish();
 
-    // After the last `add`. Windows come in order and do not overlap.
+    // After finish(). Windows come in order and do not overlap.
     std::int64_t within(analysis::Interval window);
 
 private:
-    static constexpr std::int64_t cell_count = 1 << 16;
+    static constexpr std::size_t run_size = 1 << 14;
 
-    // Starts less ends, and their times likewise. They wrap around, which cancels in the result.
-    struct Cell {
-        std::uint64_t opened = 0;
-        std::uint64_t times = 0;
+    // Disjoint intervals in order, as the distances between their edges, seven bits to a byte.
+    struct Run {
+        analysis::Interval first;
+        std::vector<std::uint8_t> rest;
+        std::size_t read = 0;
+
+        // Drops `first` for the next; false if there is none.
+        bool advance();
     };
 
-    // The grid is a ring, so it grows in both directions without moving.
-    Cell& cell(std::int64_t number) {
-        return cells_[static_cast<std::size_t>(number & (cell_count - 1))];
-    }
+    void pack();
 
-    void add_to_grid(analysis::Interval time) {
-        if (time.start >> shift_ < first_ || time.end >> shift_ > last_) {
-            cover(time);
-        }
-        Cell& begins = cell(time.start >> shift_);
-        ++begins.opened;
-        begins.times += static_cast<std::uint64_t>(time.start);
-        Cell& ends = cell(time.end >> shift_);
-        --ends.opened;
-        ends.times -= static_cast<std::uint64_t>(time.end);
-    }
-
-    void move_to_grid();
-    void cover(analysis::Interval time);
-    void sum_cells();
-    double before(std::int64_t time) const;
-
-    std::int64_t count_ = 0;
-    analysis::IntervalSet exact_;
-    std::optional<analysis::Sweep> sweep_;
-
-    std::vector<Cell> cells_;
-    int shift_ = 0; // a time's cell is time >> shift_
-    std::int64_t first_ = 0;
-    std::int64_t last_ = 0;
-    std::vector<double> before_cell_;
+    std::size_t count_ = 0;
+    analysis::IntervalSet recent_;
+    std::int64_t last_end_ = INT64_MIN;
+    std::vector<Run> runs_; // after finish(), a heap with the earliest in front
 };
 
 } // namespace communication

@@ -1,31 +1,17 @@
 // Sums up one rank's communication, and lists it for the analysis across ranks.
 #include "busy_time.hpp"
+#include "summary.hpp"
 
 #include <analysis/spans.hpp>
 #include <msprof/plugin.hpp>
 
-#include <bit>
 #include <map>
 
+namespace communication {
 namespace {
 
 using namespace msprof;
 using analysis::Interval;
-
-constexpr Table summary{{.name = "communication",
-                         .about = "the collectives of one type and size",
-                         .order = "-total_ns,type,size_bytes,group_size"},
-                        column::Text{"type"},
-                        column::Int{"size_bytes"},
-                        column::Int{"group_size"},
-                        column::Int{"count"},
-                        column::Int{"total_ns"},
-                        column::Int{"mean_ns"},
-                        column::Int{"min_ns"},
-                        column::Int{"max_ns"},
-                        column::Float{"algorithm_bytes_per_second"},
-                        column::Float{"bus_bytes_per_second"},
-                        column::Float{"peak_bus_bytes_per_second"}};
 
 // Rows are appended in order of end. `compute_ns` and `input_ns` count from the previous row's end
 // to this one's, and `exposed_ns` is the part of that which only communication filled.
@@ -42,19 +28,6 @@ constexpr Table collectives{
     column::Int{"exposed_ns"},
     column::Int{"compute_ns"},
     column::Int{"input_ns"}};
-
-constexpr std::int64_t unknown = MSPROF_NULL_INT;
-
-// Numbers are kept as columns store them, which takes half the memory of optionals.
-struct Operation {
-    Interval time;
-    Text type;
-    Text group;
-    std::int64_t group_size;
-    std::int64_t sequence;
-    std::int64_t step;
-    std::int64_t size;
-};
 
 std::int64_t plausible(Int value) {
     return value && *value == analysis::bounded(*value) ? *value : unknown;
@@ -100,80 +73,6 @@ template <class Visit> void each_timed(const Batch& batch, const char* duration,
     }
 }
 
-// How many times each byte of the buffer crosses a rank's link, as nccl-tests defines it.
-Float bus_factor(std::string_view type, std::int64_t group_size) {
-    if (type == "send" || type == "receive" || type == "broadcast" || type == "reduce") {
-        return 1.0;
-    }
-    const bool once = type == "all_gather" || type == "reduce_scatter" || type == "all_to_all";
-    if (group_size < 2 || (!once && type != "all_reduce")) {
-        return std::nullopt;
-    }
-    return (once ? 1 : 2) * analysis::ratio(group_size - 1, group_size);
-}
-
-struct Totals {
-    std::int64_t count = 0;
-    std::int64_t total_ns = 0;
-    std::int64_t min_ns = analysis::largest_figure;
-    std::int64_t max_ns = 0;
-    double bytes = 0;
-    double peak_bytes_per_ns = 0;
-
-    void add(const Operation& operation) {
-        const std::int64_t duration = operation.time.length();
-        ++count;
-        analysis::accumulate(total_ns, duration);
-        min_ns = std::min(min_ns, duration);
-        max_ns = std::max(max_ns, duration);
-        bytes += static_cast<double>(operation.size);
-        peak_bytes_per_ns = std::max(peak_bytes_per_ns, analysis::ratio(operation.size, duration));
-    }
-};
-
-// By type, size and group size.
-using Classes = std::map<std::tuple<Text, std::int64_t, std::int64_t>, Totals>;
-
-// Sizes that depend on the data would give a row each, so many of them are pooled by powers of two.
-Classes classify(const std::vector<Operation>& operations, bool pooled = false) {
-    constexpr std::size_t most_rows = 256;
-    Classes classes;
-    for (const Operation& operation : operations) {
-        std::int64_t size = operation.size;
-        if (pooled && size != unknown) {
-            size = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(size)));
-        }
-        classes[{operation.type, size, operation.group_size}].add(operation);
-        if (!pooled && classes.size() > most_rows) {
-            return classify(operations, true);
-        }
-    }
-    return classes;
-}
-
-void add_summary(Capture& capture, const std::vector<Operation>& operations) {
-    for (const auto& [key, totals] : classify(operations)) {
-        const auto& [type, size, group_size] = key;
-        Int mean_size;
-        Float algorithm;
-        Float bus;
-        Float peak;
-        if (size != unknown) {
-            mean_size = std::llround(totals.bytes / static_cast<double>(totals.count));
-        }
-        if (size != unknown && totals.total_ns > 0) {
-            algorithm = totals.bytes * 1e9 / static_cast<double>(totals.total_ns);
-            if (const Float factor = bus_factor(capture.text(type), group_size)) {
-                bus = *algorithm * *factor;
-                peak = totals.peak_bytes_per_ns * 1e9 * *factor;
-            }
-        }
-        capture.rows(summary).add(type, mean_size, group_size, totals.count, totals.total_ns,
-                                  (totals.total_ns + totals.count / 2) / totals.count,
-                                  totals.min_ns, totals.max_ns, algorithm, bus, peak);
-    }
-}
-
 class Communication {
 public:
     static About about() {
@@ -190,11 +89,12 @@ public:
     void consume(Capture& /*capture*/, const Batch& batch) {
         const analysis::SpanTimes spans(batch);
         const OperationColumns columns(batch);
-        auto& operations = by_reader_[std::string(batch.provider())];
+        auto& [operations, computes] = by_reader_[std::string(batch.provider())];
         for (std::size_t row = 0; row < spans.size(); ++row) {
             const Text kind = spans.kind(row);
             if (kind == kind::compute) {
                 compute_.add(spans.time(row));
+                computes = true;
             } else if (kind == kind::communication) {
                 operations.push_back(columns.operation(row, spans.time(row)));
             } else if (kind == kind::host && columns.type(row) == input_type_) {
@@ -205,9 +105,11 @@ public:
 
     void run(Capture& capture) {
         // A step trace and a task log record the same operations, so only the fuller one counts.
-        for (auto& [reader, operations] : std::exchange(by_reader_, {})) {
-            if (operations.size() > operations_.size()) {
-                operations_ = std::move(operations);
+        bool shows_all_compute = false;
+        for (auto& [name, reader] : std::exchange(by_reader_, {})) {
+            if (reader.operations.size() > operations_.size()) {
+                operations_ = std::move(reader.operations);
+                shows_all_compute = reader.computes;
             }
         }
         if (operations_.empty()) {
@@ -228,7 +130,7 @@ public:
             std::ranges::stable_sort(operations_, {}, end);
         }
         add_summary(capture, operations_);
-        add_collectives(capture);
+        add_collectives(capture, shows_all_compute);
     }
 
 private:
@@ -252,7 +154,9 @@ private:
         }
     }
 
-    void add_collectives(Capture& capture) {
+    // Where another reader gave the compute, it may have stopped long before the collectives did.
+    void add_collectives(Capture& capture, bool shows_all_compute) {
+        const std::optional<Interval> computing = compute_.finish();
         analysis::IntervalSet communicating;
         for (const Operation& operation : operations_) {
             communicating.add(operation.time);
@@ -276,20 +180,28 @@ private:
                 done = part.end;
             });
             analysis::accumulate(compute, compute_.within({done, since.end}));
+            const bool is_known =
+                computing && (shows_all_compute || computing->touches(operation.time));
             rows.add(operation.type, operation.group, operation.group_size, operation.sequence,
                      operation.step, operation.size, operation.time.start, operation.time.length(),
-                     compute_.empty() ? unknown : exposed, compute_.empty() ? unknown : compute,
+                     is_known ? exposed : unknown, is_known ? compute : unknown,
                      fetches ? analysis::bounded(input.covered(since)) : unknown);
         }
     }
 
+    struct Reader {
+        std::vector<Operation> operations;
+        bool computes = false;
+    };
+
     Text input_type_;
-    std::map<std::string, std::vector<Operation>> by_reader_;
+    std::map<std::string, Reader> by_reader_;
     std::vector<Operation> operations_;
-    communication::BusyTime compute_;
+    BusyTime compute_;
     analysis::IntervalSet input_;
 };
 
 } // namespace
+} // namespace communication
 
-MSPROF_PLUGIN(Communication)
+MSPROF_PLUGIN(communication::Communication)

@@ -1,2 +1,2 @@
-sources = files('busy_time.cpp', 'communication.cpp')
+sources = files('busy_time.cpp', 'communication.cpp', 'summary.cpp')
 dependencies = [analysis_dep]

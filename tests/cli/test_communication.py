@@ -1,7 +1,6 @@
 """The plugin `communication`, on traces small enough to work out directly."""
 
 import json
-import random
 import shutil
 
 import pytest
@@ -89,13 +88,13 @@ def test_what_happened_since_the_previous_collective(tmp_path):
     ]
 
 
-def test_compute_stays_close_among_very_many_kernels_in_any_order(tmp_path):
-    events = [kernel("k", 10 * n, 6) for n in range(80_000)]
-    events += [collective("allreduce", 100_000 * n - 1000, 1000, 1) for n in range(1, 9)]
-    random.Random(1).shuffle(events)
+def test_compute_is_exact_among_very_many_kernels_side_by_side(tmp_path):
+    events = [kernel("k", 10 * n + lag, 4) for n in range(40_000) for lag in (0, 2)]
+    events += [kernel("long", 399_000, 5_000_000)]
+    events += [collective("allreduce", 50_000 * n - 997, 1000, 1) for n in range(1, 9)]
     rows = sql(write(tmp_path, events), "select compute_ns, exposed_ns from collectives", *PLUGINS)
-    assert [row["compute_ns"] for row in rows] == pytest.approx([60_000_000] * 8, abs=10_000)
-    assert [row["exposed_ns"] for row in rows] == pytest.approx([400_000] * 8, abs=10_000)
+    assert [row["compute_ns"] for row in rows] == [30_003_000, *[30_000_000] * 6, 30_400_000]
+    assert [row["exposed_ns"] for row in rows] == [*[400_000] * 7, 0]
 
 
 def test_operations_that_two_readers_record_count_once(tmp_path):

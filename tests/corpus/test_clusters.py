@@ -5,7 +5,7 @@ import json
 from collections import Counter
 
 import pytest
-from support.host import analyse
+from support.host import analyse, sql
 
 RULES = "straggler", "stage-imbalance", "slow-link"
 
@@ -73,3 +73,10 @@ def test_unrelated_captures_in_one_folder_are_not_compared(corpus):
         folders.setdefault(row["job"], set()).add(name)
     assert all(len(names) == 1 for names in folders.values()), folders
     assert [finding["rule"] for finding in cluster_findings(report)] == ["stage-imbalance"] * 2
+
+
+def test_collectives_beyond_the_task_log_are_not_called_exposed(corpus):
+    """The task log covers 15 of the step trace's 322 steps."""
+    text = "select count(exposed_ns) * 322.0 / count(*) as steps from collectives"
+    [known] = sql(corpus / "ascend-job3" / "input", text)
+    assert known["steps"] == pytest.approx(15, abs=1)

@@ -1,4 +1,6 @@
 // Compares the interval arithmetic with a version that marks every nanosecond.
+#include "busy_time.hpp"
+
 #include <analysis/activity.hpp>
 
 #include <doctest/doctest.h>
@@ -116,4 +118,26 @@ TEST_CASE("the length between the most extreme times fits an integer") {
     const Interval last = Interval::of(INT64_MAX, INT64_MAX);
     CHECK(first.length() == 0);
     CHECK(first.hull(last).length() > last.end);
+}
+
+TEST_CASE("packed intervals cover what a plain set of them does, in any order") {
+    for (const std::int64_t disorder : {1, 100'000, 100'000'000}) {
+        std::mt19937 random(1);
+        const auto below = [&](std::int64_t limit) { return std::int64_t(random() % limit); };
+        analysis::IntervalSet plain;
+        communication::BusyTime packed;
+        for (std::int64_t index = 0; index < 100'000; ++index) {
+            const auto interval = Interval::of(index * 1000 - below(disorder),
+                                               below(index % 20'000 == 0 ? 5'000'000 : 1500));
+            plain.add(interval);
+            packed.add(interval);
+        }
+        const analysis::Disjoint merged = plain.merged();
+        CHECK(packed.finish() == merged.front().hull(merged.back()));
+        analysis::Sweep sweep(merged);
+        for (Interval window{-disorder, -disorder}; window.end < merged.back().end;) {
+            window = Interval::of(window.end + below(2) * 700, below(200'000));
+            REQUIRE(packed.within(window) == sweep.covered(window));
+        }
+    }
 }

@@ -72,6 +72,11 @@ public:
         return gap;
     }
 
+    void clear() {
+        items_.erase_from(items_.begin());
+        ordered_ = true;
+    }
+
     // Their union. Leaves them empty.
     static IntervalSet join(std::span<IntervalSet* const> sets);
 
