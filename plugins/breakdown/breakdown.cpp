@@ -3,6 +3,8 @@
 #include <analysis/spans.hpp>
 #include <msprof/plugin.hpp>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <map>
 #include <set>
 
@@ -172,7 +174,7 @@ public:
             }
             if (steps[row] != step) [[unlikely]] {
                 step = steps[row];
-                activity = step ? &by_step_[*step] : &unnumbered_;
+                activity = step ? &activity_of(*step) : &unnumbered_;
                 numbered = true;
             }
             const Interval time = spans.time(row);
@@ -205,6 +207,12 @@ public:
     }
 
 private:
+    Activity& activity_of(std::int64_t step) {
+        Activity*& known = step_index_[step];
+        known = known != nullptr ? known : &by_step_[step];
+        return *known;
+    }
+
     // A step lasts from the first to the last work it launched, and shares any unnumbered work.
     std::vector<StepRow> steps_by_number(Interval window) {
         std::vector<StepRow> rows;
@@ -221,6 +229,7 @@ private:
     std::set<std::string> readers_with_steps_;
     Activity unnumbered_;
     std::map<std::int64_t, Activity> by_step_;
+    boost::unordered_flat_map<std::int64_t, Activity*> step_index_; // for spans in no order
 };
 
 } // namespace

@@ -1,10 +1,9 @@
 // Says why the device was idle: the cause of every gap in its work, and the longest gaps.
 #include "longest_gaps.hpp"
 
+#include <analysis/sorting.hpp>
 #include <analysis/spans.hpp>
 #include <msprof/plugin.hpp>
-
-#include <boost/sort/pdqsort/pdqsort.hpp>
 
 namespace {
 
@@ -124,8 +123,7 @@ public:
         }
         const Interval window = reader->window(capture);
         calls_.index(capture);
-        boost::sort::pdqsort(arrivals_.begin(), arrivals_.end(),
-                             [](const Arrival& a, const Arrival& b) { return a.start < b.start; });
+        analysis::sort_by<&Arrival::start>(arrivals_.begin(), arrivals_.end());
 
         Cause host_late{"host_late"};
         Cause short_gap{"short_gap"};

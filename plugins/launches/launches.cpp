@@ -1,9 +1,9 @@
 // Pairs host calls with the device work they launched: delays, and work shorter than its launch.
 #include <analysis/launch_calls.hpp>
+#include <analysis/sorting.hpp>
 #include <analysis/spans.hpp>
 #include <msprof/plugin.hpp>
 
-#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
 namespace {
@@ -123,9 +123,7 @@ public:
         slow_call_ = capture.option(slow_call_ns);
         long_delay_ = capture.option(long_delay_ns);
         calls_.index(capture);
-        boost::sort::pdqsort(tasks_.begin(), tasks_.end(), [](const Task& a, const Task& b) {
-            return a.correlation < b.correlation;
-        });
+        analysis::sort_by<&Task::correlation>(tasks_.begin(), tasks_.end());
         for (auto first = tasks_.begin(); first != tasks_.end();) {
             const auto last = std::find_if(first, tasks_.end(), [&](const Task& task) {
                 return task.correlation != first->correlation;

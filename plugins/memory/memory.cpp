@@ -2,7 +2,6 @@
 #include <analysis/intervals.hpp>
 #include <msprof/plugin.hpp>
 
-#include <charconv>
 #include <map>
 
 namespace {
@@ -58,9 +57,7 @@ Int recorded_capacity(Capture& capture) {
     const auto keys = info.texts("key");
     for (std::size_t row = 0; row < info.size(); ++row) {
         if (capture.text(keys[row]) == "memory_capacity_bytes") {
-            const std::string_view text = capture.text(info.texts("value")[row]);
-            std::int64_t bytes = 0;
-            std::from_chars(text.data(), text.data() + text.size(), bytes);
+            const Int bytes = parse_integer(capture.text(info.texts("value")[row]));
             return bytes > 0 && bytes <= analysis::largest_figure ? bytes : Int();
         }
     }

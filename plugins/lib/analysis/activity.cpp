@@ -74,15 +74,19 @@ Division Activity::divide(Interval window) {
 
 std::vector<Division> Activity::divide(std::span<const Interval> windows) {
     std::vector<std::int64_t> edges;
+    IntervalSet asked;
     for (const Interval& window : windows) {
         edges.insert(edges.end(), {window.start, window.end});
+        asked.add(window);
     }
     std::sort(edges.begin(), edges.end());
     edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
 
+    Sweep in_some_window(asked.merged());
     std::vector<Division> up_to(edges.size());
     for (std::size_t edge = 1; edge < edges.size(); ++edge) {
-        up_to[edge] = divide(Interval{edges[edge - 1], edges[edge]});
+        const Interval piece{edges[edge - 1], edges[edge]};
+        up_to[edge] = in_some_window.covered(piece) > 0 ? divide(piece) : Division();
         up_to[edge] += up_to[edge - 1];
     }
     const auto at = [&](std::int64_t time) {

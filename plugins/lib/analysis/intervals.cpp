@@ -1,6 +1,5 @@
 #include <analysis/intervals.hpp>
-
-#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <analysis/sorting.hpp>
 
 #include <utility>
 
@@ -25,9 +24,7 @@ Disjoint IntervalSet::merged() {
     if (std::exchange(ordered_, true)) {
         return items_;
     }
-    boost::sort::pdqsort_branchless(
-        items_.begin(), items_.end(),
-        [](const Interval& a, const Interval& b) { return a.start < b.start; });
+    sort_by<&Interval::start>(items_.begin(), items_.end());
     std::size_t last = 0;
     for (const Interval interval : items_) {
         if (interval.start <= items_[last].end) {
