@@ -12,6 +12,11 @@ known_plugins = [
   'communication', 'stragglers', 'slow-links',
 ]
 
+# Header-only, so that a worker has one library fewer to load.
+fmt_headers_dep = declare_dependency(
+  dependencies: dependency('fmt', include_type: 'system').partial_dependency(includes: true),
+  compile_args: '-DFMT_HEADER_ONLY')
+
 foreach name : libraries
   if fs.exists('lib' / name / 'meson.build')
     subdir('lib' / name)

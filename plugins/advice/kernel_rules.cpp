@@ -44,22 +44,24 @@ public:
         while (!list.empty()) {
             if (const std::string_view word = trim(take_first(list, ',')); !word.empty()) {
                 words_.push_back(word);
+                initials_[static_cast<unsigned char>(word.front())] = true;
             }
         }
     }
 
     bool has(std::string_view word) const { return std::ranges::count(words_, word) > 0; }
 
-    // The one that stands in the last part of a name with no letter beside it, or nothing.
+    // The last that stands in the last part of a name with no letter beside it, or nothing.
     std::string_view find_in(std::string_view name) const {
-        name = take_last(name, '/');
         const auto is_letter = [&](std::size_t at) {
             return at < name.size() && (name[at] | 0x20) >= 'a' && (name[at] | 0x20) <= 'z';
         };
-        for (const std::string_view word : words_) {
-            for (auto at = name.find(word); at != std::string_view::npos;
-                 at = name.find(word, at + 1)) {
-                if (!is_letter(at - 1) && !is_letter(at + word.size())) {
+        for (std::size_t at = name.size(); at-- > 0 && name[at] != '/';) {
+            if (!initials_[static_cast<unsigned char>(name[at])] || is_letter(at - 1)) {
+                continue;
+            }
+            for (const std::string_view word : words_) {
+                if (name.substr(at).starts_with(word) && !is_letter(at + word.size())) {
                     return word;
                 }
             }
@@ -69,6 +71,7 @@ public:
 
 private:
     std::vector<std::string_view> words_;
+    std::array<bool, 256> initials_{};
 };
 
 const char* advice_for_pipe(std::string_view pipe) {

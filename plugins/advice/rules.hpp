@@ -18,10 +18,12 @@ struct Finding {
 
 using Verdict = std::optional<Finding>;
 
-// Time in which the device does not compute.
+// Time in which the device only communicates or copies.
 Verdict exposed_communication(const Facts& facts);
 Verdict small_collectives(const Facts& facts);
 Verdict slow_copies(const Facts& facts);
+
+// Time in which it waits.
 Verdict host_bound(const Facts& facts);
 Verdict synchronization(const Facts& facts);
 Verdict input_starved(const Facts& facts);
