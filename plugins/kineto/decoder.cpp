@@ -59,16 +59,8 @@ public:
 
     void decode(const msprof::JsonBatch& batch) {
         counts_ = {.events = static_cast<std::int64_t>(batch.size())};
-        counts_.lost = parser_.for_each(context_, batch, [&](Event& event) {
-            const char phase = event.phase();
-            if (phase == 'X') {
-                decode_range(event);
-            } else if ((phase == 'i' || phase == 'I') && event.name() == "[memory]") {
-                decode_memory(event);
-            } else if (phase == '\0') {
-                event.lose();
-            }
-        });
+        counts_.lost =
+            parser_.for_each(context_, batch, [&](Event& event) { decode_event(event); });
         host_.sort();
         device_.sort();
         memory_.sort();
@@ -95,6 +87,18 @@ public:
     }
 
 private:
+    // Flattened, so that comparing a key or a category needs no call.
+    [[gnu::flatten]] void decode_event(Event& event) {
+        const char phase = event.phase();
+        if (phase == 'X') {
+            decode_range(event);
+        } else if ((phase == 'i' || phase == 'I') && event.name() == "[memory]") {
+            decode_memory(event);
+        } else if (phase == '\0') {
+            event.lose();
+        }
+    }
+
     void decode_range(Event& event) {
         const Category category = category_of(event.category());
         if (category >= Category::python_frame) {
@@ -115,13 +119,8 @@ private:
     void decode_host(Event& event, HostEvent record) {
         const bool is_call = record.category == Category::runtime_call;
         if (record.category != Category::annotation) {
-            const std::string_view wanted = is_call ? "correlation" : "External id";
-            event.each_arg([&](std::string_view key, const Value& value) {
-                if (key == wanted) {
-                    record.id = figure(value.integer()).value_or(absent);
-                }
-                return key != wanted;
-            });
+            const auto [id] = is_call ? event.args({"correlation"}) : event.args({"External id"});
+            record.id = figure(id.integer()).value_or(absent);
         }
         const std::string_view name = event.name();
         record.name = intern_name(name);

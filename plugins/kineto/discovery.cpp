@@ -1,5 +1,6 @@
 #include "discovery.hpp"
 
+#include "devices.hpp"
 #include "header.hpp"
 #include "names.hpp"
 
@@ -13,6 +14,9 @@ using chrome_trace::Value;
 
 // The head of a JSON object is read again at each size until it shows what the file is.
 constexpr auto head_sizes = std::to_array<std::size_t>({8 << 10, 256 << 10, 4 << 20});
+
+// Every shard of a job discovers all its traces, so only the smallest are searched without cause.
+constexpr std::uint64_t always_searched_bytes = 64 << 10;
 
 // Kinds of file that come by the thousand beside captures.
 bool is_plainly_something_else(std::string_view name) {
@@ -43,64 +47,76 @@ bool has_kineto_event(const Value& events) {
     return false;
 }
 
-bool is_trace(const Value& document) {
-    bool described = false;
-    bool versioned = false;
-    Value events;
-    Children member(document);
-    while (member.next()) {
-        const std::string_view key = member.key();
-        described |= key == "deviceProperties" || key == "distributedInfo";
-        versioned |= key == "schemaVersion" || key == "baseTimeNanoseconds";
-        events = key == "traceEvents" ? member.value() : events;
+bool is_trace(const Header& head) {
+    const auto describes_devices = [](const auto& members) {
+        return members["deviceProperties"] || members["distributedInfo"];
+    };
+    const Value events = head["traceEvents"];
+    if (!events) {
+        return describes_devices(head.document()) && !head.is_whole();
     }
-    return events ? described || versioned || has_kineto_event(events)
-                  : described && member.broken();
+    return describes_devices(head) || head["schemaVersion"] || head["baseTimeNanoseconds"] ||
+           has_kineto_event(events);
 }
+
+// What the head of a trace tells.
+struct Glimpse {
+    Int rank;
+    bool may_use_several_devices = true;
+};
 
 // Empty unless the file is a trace. One that is named as the profiler names them is a trace
 // however little is left of it, so that its loss is reported.
-std::optional<msprof::Claim> examine(const msprof::Discovery& discovery, const msprof::File& file,
-                                     chrome_trace::Parser& parser) {
+std::optional<Glimpse> examine(const msprof::Discovery& discovery, const msprof::File& file) {
     const bool named = file.name.ends_with(".pt.trace.json");
-    msprof::Claim claim{.location = std::string(file.path)};
     for (const std::size_t size : head_sizes) {
         const std::string bytes = discovery.peek(file, size);
-        const std::string_view head = from_first_token(bytes);
-        if (named && head.starts_with('[')) {
-            return has_kineto_event(parser.document(head)) ? std::optional(claim) : std::nullopt;
+        const std::string_view text = from_first_token(bytes);
+        if (named && text.starts_with('[')) {
+            const bool is_ours = has_kineto_event(chrome_trace::Parser().document(text));
+            return is_ours ? std::optional(Glimpse()) : std::nullopt;
         }
-        if (!head.starts_with('{')) {
+        if (!text.starts_with('{')) {
             break;
         }
-        if (contains(head, "traceEvents\"") || contains(head, "deviceProperties\"") ||
-            contains(head, "distributedInfo\"")) {
-            const Value document = parser.document(head);
-            claim.rank = Header(document).rank();
+        if (contains(text, "traceEvents\"") || contains(text, "deviceProperties\"") ||
+            contains(text, "distributedInfo\"")) {
+            const Header head(text);
+            const Int rank = head.rank();
             // Until the events begin, the rank may be yet to come.
-            const bool settled = claim.rank || document["traceEvents"] || bytes.size() < size ||
-                                 size == head_sizes.back();
-            if (settled && (named || is_trace(document))) {
-                return claim;
+            const bool settled =
+                rank || head["traceEvents"] || bytes.size() < size || size == head_sizes.back();
+            if (settled && (named || is_trace(head))) {
+                return Glimpse{rank, head.may_use_several_devices()};
             }
         }
         if (bytes.size() < size) {
             break;
         }
     }
-    return named ? std::optional(claim) : std::nullopt;
+    return named ? std::optional(Glimpse()) : std::nullopt;
 }
 
 } // namespace
 
-void claim_traces(const msprof::Discovery& discovery) {
-    chrome_trace::Parser parser;
+void claim_traces(const msprof::Discovery& discovery, bool search_all) {
     for (const msprof::File& file : discovery.files()) {
-        if (is_plainly_something_else(file.name)) {
+        const auto trace =
+            is_plainly_something_else(file.name) ? std::nullopt : examine(discovery, file);
+        if (!trace) {
             continue;
         }
-        if (const auto claim = examine(discovery, file, parser)) {
-            discovery.claim(file, *claim);
+        const std::string location(file.path);
+        const bool searches =
+            search_all || trace->may_use_several_devices || file.size < always_searched_bytes;
+        const auto devices =
+            searches ? several_devices(discovery, file) : std::vector<std::int64_t>();
+        if (devices.empty()) {
+            discovery.claim(file, {.location = location, .rank = trace->rank});
+        }
+        for (const std::int64_t device : devices) {
+            discovery.claim(
+                file, {location, "device " + std::to_string(device), "gpu", trace->rank, device});
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "header.hpp"
 
+#include <chrome_trace/repair.hpp>
 #include <msprof/standard_tables.hpp>
 
 #include <map>
@@ -56,8 +57,34 @@ bool lists_rank(const std::string& ranks, std::int64_t rank) {
 
 } // namespace
 
+Header::Header(std::string_view text)
+    : text_(text), document_(parsers_.emplace_front().document(text)),
+      is_whole_(document_.is_whole_object() && text.find('\0') == std::string_view::npos),
+      may_hide_members_(!is_whole_ || chrome_trace::escape_strings(text) != text) {}
+
+Value Header::operator[](std::string_view key) const {
+    if (const Value member = document_[key]; member || !may_hide_members_) {
+        return member;
+    }
+    const std::size_t at = text_.find(std::string(key) + '"');
+    if (at == std::string_view::npos) {
+        return {};
+    }
+    return parsers_.emplace_front().document(std::string("{\"").append(text_.substr(at)))[key];
+}
+
+bool Header::may_use_several_devices() const {
+    std::int64_t listed = 0;
+    Children device((*this)["deviceProperties"]);
+    while (device.next()) {
+        ++listed;
+    }
+    const std::int64_t processes = (*this)["distributedInfo"]["world_size"].integer().value_or(1);
+    return listed > processes || (processes == 1 && (listed == 0 || device.broken()));
+}
+
 std::int64_t Header::base_ns() const {
-    const Int base = document_["baseTimeNanoseconds"].integer();
+    const Int base = (*this)["baseTimeNanoseconds"].integer();
     return base > -time_limit && base < time_limit ? *base : 0;
 }
 
@@ -71,16 +98,16 @@ void Header::write_run_info(msprof::Capture& capture, Int device) const {
          {"cuda_driver_version", "cuda_runtime_version", "cupti_version", "hip_driver_version",
           "hip_runtime_version", "roctracer_version", "record_shapes", "profile_memory",
           "with_stack"}) {
-        add(key, document_[key]);
+        add(key, (*this)[key]);
     }
-    if (const Value synthetic = document_["synthetic"]; synthetic.raw() == "true") {
+    if (const Value synthetic = (*this)["synthetic"]; synthetic.raw() == "true") {
         add("synthetic", synthetic);
     }
-    const Value distributed = document_["distributedInfo"];
+    const Value distributed = (*this)["distributedInfo"];
     add("world_size", distributed["world_size"]);
     add("distributed_backend", distributed["backend"]);
     add("nccl_version", distributed["nccl_version"]);
-    for (Children item(document_["deviceProperties"]); device && item.next();) {
+    for (Children item((*this)["deviceProperties"]); device && item.next();) {
         if (const Value properties = item.value(); properties["id"].integer() == device) {
             add("device_name", properties["name"]);
             add("memory_capacity_bytes", properties["totalGlobalMem"]);
@@ -93,7 +120,7 @@ void Header::write_run_info(msprof::Capture& capture, Int device) const {
 void Header::write_groups(msprof::Capture& capture, const Trace& trace) const {
     std::map<std::string_view, Group> groups;
     const Int own_rank = rank();
-    for (Children item(document_["distributedInfo"]["pg_config"]); item.next();) {
+    for (Children item((*this)["distributedInfo"]["pg_config"]); item.next();) {
         const Value config = item.value();
         Group group{role_of(config["pg_desc"].raw()), figure(config["pg_size"].integer()),
                     plain_ranks(config["ranks"])};

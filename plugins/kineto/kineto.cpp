@@ -1,13 +1,11 @@
 // Reads the traces that PyTorch's profiler writes.
 #include "decoder.hpp"
+#include "devices.hpp"
 #include "discovery.hpp"
 #include "header.hpp"
 #include "work.hpp"
 
-#include <chrome_trace/parser.hpp>
 #include <msprof/plugin.hpp>
-
-#include <map>
 
 namespace kineto {
 namespace {
@@ -17,40 +15,42 @@ namespace tables = msprof::tables;
 constexpr msprof::Option<bool> host_operators{
     "host_operators", "false",
     "list each operator's own host time in `operators` even if the trace has device work"};
+constexpr msprof::Option<bool> search_devices{
+    "search_devices", "false",
+    "search every trace for further GPUs, even if its job has a process for each GPU"};
+
+using EventCounts = std::map<Int, std::int64_t>; // by device
 
 // The device with the most work, or failing any the most memory events.
-Int main_device(const msprof::Capture& capture, const Trace& trace) {
-    std::vector<std::int64_t> by_queue;
-    trace.device.for_each([&](const DeviceEvent& event) {
-        by_queue.resize(std::max(by_queue.size(), msprof::index_of(event.queue) + 1));
-        ++by_queue[msprof::index_of(event.queue)];
-    });
-    std::map<Int, std::int64_t> events;
-    for (msprof_text queue = 0; queue < by_queue.size(); ++queue) {
-        if (by_queue[queue] != 0) {
-            std::string_view text = capture.text(Text{queue});
-            const std::string_view device = msprof::take_first(text, queue_separator);
-            events[figure(msprof::parse_integer(device))] += by_queue[queue];
-        }
-    }
-    if (events.size() > 1) {
-        capture.note(capture.files().front(),
-                     "the trace covers several devices: time counts as busy if any of them is, and "
-                     "memory is that of the one with the most events");
-    }
+Int main_device(const Trace& trace, EventCounts events) {
     if (events.empty()) {
         trace.memory.for_each([&](const MemoryEvent& event) { ++events[figure(event.device)]; });
     }
-    const auto most =
-        std::max_element(events.begin(), events.end(),
-                         [](const auto& a, const auto& b) { return a.second < b.second; });
+    const auto most = std::ranges::max_element(events, {}, &EventCounts::value_type::second);
     return most == events.end() ? Int() : most->first;
 }
 
+// Returns how many of the device events become spans.
+std::int64_t account_for_devices(const msprof::Capture& capture, const EventCounts& work, Int own) {
+    std::int64_t used = 0;
+    for (const auto& [device, count] : work) {
+        const Owner owner = owner_of(device, own, capture);
+        used += owner == Owner::another_capture ? 0 : count;
+        if (owner == Owner::nobody) {
+            capture.warn(capture.files().front(),
+                         "work on other devices is in no figure of this capture; "
+                         "--set kineto.search_devices=true gives each device its own",
+                         count);
+        }
+    }
+    return used;
+}
+
 // Returns how many events became samples.
-std::int64_t write_memory(msprof::Capture& capture, SortedRuns<MemoryEvent>& events, Int device,
-                          std::int64_t base_ns) {
-    auto& samples = capture.rows(tables::memory_samples);
+std::int64_t write_memory(const msprof::Capture& capture, SortedRuns<MemoryEvent>& events,
+                          Int device, std::int64_t base_ns) {
+    msprof::Rows samples(capture, tables::memory_samples);
+    samples.flush_when_full();
     std::int64_t used = 0;
     std::int64_t without_total = 0;
     std::int64_t in_use = 0;
@@ -65,6 +65,7 @@ std::int64_t write_memory(msprof::Capture& capture, SortedRuns<MemoryEvent>& eve
         ++used;
         without_total += event.is_total ? 0 : 1;
     });
+    samples.flush();
     if (without_total != 0) {
         capture.note(capture.files().front(),
                      "memory events have no totals, so memory allocated before the recording began "
@@ -74,10 +75,9 @@ std::int64_t write_memory(msprof::Capture& capture, SortedRuns<MemoryEvent>& eve
     return used;
 }
 
-void write_counters(const msprof::Capture& capture, const Trace& trace,
+void write_counters(const msprof::Capture& capture, const Trace& trace, std::int64_t device_events,
                     std::int64_t memory_events) {
     const Counts& counts = trace.counts;
-    const auto device_events = static_cast<std::int64_t>(trace.device.size());
     const auto used = device_events + static_cast<std::int64_t>(trace.host.size()) + memory_events;
     capture.count("events", counts.events);
     capture.count("used_events", used);
@@ -95,24 +95,25 @@ struct Kineto {
                 .provides = {tables::spans, tables::operator_runs, tables::steps, tables::groups,
                              tables::memory_samples, tables::run_info},
                 .derive = msprof::Derive::kernels,
-                .options = {host_operators}};
+                .options = {host_operators, search_devices}};
     }
 
-    static void discover(msprof::Discovery& discovery) { claim_traces(discovery); }
+    static void discover(msprof::Discovery& discovery) {
+        claim_traces(discovery, discovery.option(search_devices));
+    }
 
     static void run(msprof::Capture& capture) {
         std::string envelope;
         Trace trace = read_events(capture, capture.files().front(), envelope);
-        chrome_trace::Parser parser;
-        const chrome_trace::Value document = parser.document(envelope);
-        if (document.is_object() && !document.is_whole_object()) {
+        const Header header(envelope);
+        if (!header.is_whole() && !envelope.empty() && !header.document().is_array()) {
             capture.error(capture.files().front(),
                           "the trace is cut off or damaged outside its events, where the rank and "
                           "the base time are recorded");
         }
-        const Header header(document);
         const std::int64_t base_ns = header.base_ns();
-        const Int device = main_device(capture, trace);
+        const EventCounts work = work_by_device(capture, trace);
+        const Int device = capture.device() ? capture.device() : main_device(trace, work);
         const bool has_device_work = trace.device.size() != 0;
         if (has_device_work || device || trace.counts.runtime_calls != 0) {
             capture.identify(header.rank(), device, "gpu");
@@ -126,9 +127,21 @@ struct Kineto {
                 .add(step.number, base_ns + step.start_ns, step.end_ns - step.start_ns,
                      std::nullopt, std::nullopt, std::nullopt);
         }
-        write_counters(capture, trace, write_memory(capture, trace.memory, device, base_ns));
-        write_work(capture, trace,
-                   {base_ns, device, !has_device_work || capture.option(host_operators)});
+        Origins origins;
+        std::int64_t memory_events = 0;
+        capture.parallel(3, [&](std::size_t task) {
+            if (task == 0) {
+                memory_events = write_memory(capture, trace.memory, device, base_ns);
+            } else if (task == 1) {
+                origins.launches = origins_by(&DeviceEvent::correlation, trace);
+            } else {
+                origins.operators = origins_by(&DeviceEvent::external_id, trace);
+            }
+        });
+        write_counters(capture, trace, account_for_devices(capture, work, device), memory_events);
+        write_host_work(capture, trace, base_ns, !has_device_work || capture.option(host_operators),
+                        origins);
+        write_device_work(capture, trace, base_ns, device, origins);
     }
 };
 

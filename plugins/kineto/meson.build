@@ -1,3 +1,3 @@
-sources = files('kineto.cpp', 'header.cpp', 'discovery.cpp', 'decoder.cpp', 'names.cpp',
-                'collectives.cpp', 'work.cpp')
+sources = files('kineto.cpp', 'header.cpp', 'discovery.cpp', 'devices.cpp', 'decoder.cpp',
+                'names.cpp', 'collectives.cpp', 'host_work.cpp', 'device_work.cpp')
 dependencies = [chrome_trace_dep]

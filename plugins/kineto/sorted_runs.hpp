@@ -35,40 +35,42 @@ public:
 
     std::size_t size() const { return size_; }
 
-    // In no useful order.
+    // In no useful order, and only before draining.
     template <class Visit> void for_each(Visit visit) const {
         for (const Run& run : runs_) {
             std::for_each(run.begin(), run.end(), visit);
         }
     }
 
-    // Visits all events in order, giving their memory back on the way.
-    template <class Visit> void drain(Visit visit) {
-        std::vector<Cursor> waiting;
-        waiting.reserve(runs_.size());
-        for (Run& run : runs_) {
-            waiting.push_back({run.front().start_ns, run.data(), &run});
-        }
-        std::sort(waiting.begin(), waiting.end(), later);
-        std::vector<Cursor> active; // a heap, small unless the file is shuffled
-        while (!waiting.empty() || !active.empty()) {
-            if (!waiting.empty() && (active.empty() || later(active.front(), waiting.back()))) {
-                active.push_back(waiting.back());
-                waiting.pop_back();
-                std::push_heap(active.begin(), active.end(), later);
+    // Visits the next events in order, giving their memory back on the way. Says if any are left.
+    template <class Visit> bool drain(Visit visit, std::size_t most = SIZE_MAX) {
+        if (waiting_.empty() && active_.empty()) {
+            for (Run& run : runs_) {
+                waiting_.push_back({run.front().start_ns, run.data(), &run});
             }
-            Cursor& first = active.front();
+            std::sort(waiting_.begin(), waiting_.end(), later);
+        }
+        for (; size_ != 0 && most != 0; --size_, --most) {
+            if (!waiting_.empty() && (active_.empty() || later(active_.front(), waiting_.back()))) {
+                active_.push_back(waiting_.back());
+                waiting_.pop_back();
+                std::push_heap(active_.begin(), active_.end(), later);
+            }
+            Cursor& first = active_.front();
             visit(*first.at);
             if (first.at == &first.run->back()) {
                 release(*first.run);
-                std::pop_heap(active.begin(), active.end(), later);
-                active.pop_back();
+                std::pop_heap(active_.begin(), active_.end(), later);
+                active_.pop_back();
             } else {
                 first.start_ns = (++first.at)->start_ns;
-                sink_first(active);
+                sink_first(active_);
             }
         }
-        *this = {};
+        if (size_ == 0) {
+            runs_.clear();
+        }
+        return size_ != 0;
     }
 
 private:
@@ -107,6 +109,8 @@ private:
     }
 
     std::vector<Run> runs_;
+    std::vector<Cursor> waiting_; // runs not yet begun, the earliest last
+    std::vector<Cursor> active_;  // a heap, small unless the file is shuffled
     std::size_t size_ = 0;
     std::size_t released_bytes_ = 0;
 };

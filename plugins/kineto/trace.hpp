@@ -21,7 +21,9 @@ inline constexpr std::int64_t time_limit = std::int64_t{1} << 62;
 inline constexpr std::int64_t figure_limit = std::int64_t{1} << 53;
 
 inline Int known(std::int64_t value) { return msprof::Storage<std::int64_t>::load(value); }
-inline Int figure(Int value) { return value >= 0 && value < figure_limit ? value : Int(); }
+[[gnu::always_inline]] inline Int figure(Int value) {
+    return value >= 0 && value < figure_limit ? value : Int();
+}
 
 // Of host ranges that coincide, the one whose category comes first encloses the others.
 enum class Category : std::uint8_t {

@@ -182,6 +182,29 @@ Sets split_by_folder(const Members& members) {
     return sets;
 }
 
+// A rank that drove several devices has a capture for each. The one that took part in the most
+// collectives, or else computed the longest, stands for it.
+Members main_devices(const Members& ranked) {
+    const auto weight = [](const Recording* member) {
+        std::size_t operations = 0;
+        for (const Series& series : member->series) {
+            operations += series.operations.size();
+        }
+        return std::pair(operations, member->compute);
+    };
+    const auto process = [](const Recording& member) {
+        return std::pair(member.path, member.rank);
+    };
+    Members chosen;
+    for (const Members& set : split_by(ranked, process)) {
+        const Int device = std::ranges::max(set, {}, weight)->device;
+        std::ranges::copy_if(set, std::back_inserter(chosen),
+                             [&](const Recording* member) { return member->device == device; });
+    }
+    std::ranges::sort(chosen, {}, &Recording::capture);
+    return chosen;
+}
+
 // Adds sets in which no rank repeats.
 void separate_runs(const Members& members, Jobs& jobs) {
     if (!repeats_a_rank(members)) {
@@ -230,7 +253,8 @@ Jobs find_jobs(std::vector<Recording>& recordings, std::int64_t max_clock_skew_n
             jobs.runs.push_back({&recording});
         }
     }
-    Sets sets = split_by(ranked, [](const Recording& member) { return member.backend; });
+    Sets sets =
+        split_by(main_devices(ranked), [](const Recording& member) { return member.backend; });
     sets = split_each(sets,
                       [&](const Members& set) { return split_by_clock(set, max_clock_skew_ns); });
     for (const Members& set : split_each(sets, split_by_world_size)) {

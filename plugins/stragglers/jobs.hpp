@@ -6,7 +6,8 @@
 namespace cluster {
 
 struct Jobs {
-    // Every capture is in one of them, if only by itself. In order of their first capture.
+    // Every capture but a rank's further devices is in one of them, if only by itself. In order of
+    // their first capture.
     std::vector<Members> runs;
     // Captures left by themselves because nothing tells which of several with one rank belongs.
     std::int64_t ambiguous = 0;

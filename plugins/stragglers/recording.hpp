@@ -74,10 +74,12 @@ struct Waiting {
 struct Recording {
     std::int64_t capture = 0;
     Int rank;
+    Int device;
     std::string_view backend;
     std::string_view path;
     Int origin;
     std::int64_t length = 0;
+    std::int64_t compute = 0; // in all
     Int world_size;
     Int stage_count;
     std::vector<Group> groups;

@@ -29,6 +29,7 @@ void each_row(const Batch& table, std::vector<Recording>& recordings, Visit visi
 void read_captures(const Job& job, std::vector<Recording>& recordings) {
     const Batch table = job.table("captures");
     const auto ranks = table.ints("rank");
+    const auto devices = table.ints("device");
     const auto backends = table.texts("backend");
     const auto paths = table.texts("path");
     const auto origins = table.texts("origin_ns");
@@ -37,6 +38,7 @@ void read_captures(const Job& job, std::vector<Recording>& recordings) {
         Recording& recording = recordings[row];
         recording.capture = static_cast<std::int64_t>(row);
         recording.rank = ranks[row];
+        recording.device = devices[row];
         recording.backend = job.text(backends[row]);
         recording.path = job.text(paths[row]);
         recording.origin = msprof::parse_integer(job.text(origins[row]));
@@ -113,6 +115,7 @@ void read_periods(const Batch& table, std::vector<Recording>& recordings,
         if (const Int start = duration_in(starts, row)) {
             recording.length = std::max(recording.length, *start + total);
         }
+        recording.compute = std::max(recording.compute, compute);
         if (compute > 0 && (numbers[row] || periods == &Recording::summarised)) {
             (recording.*periods)
                 .push_back({numbers[row].value_or(0), static_cast<double>(total),

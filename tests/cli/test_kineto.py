@@ -239,9 +239,66 @@ def test_header_may_follow_the_events_and_times_are_exact(trace):
     assert analyse(trace(text), *ALONE, "--ranks", 5).one("kernels")["total_ns"] == 1
 
 
-def test_streams_of_several_devices_stay_apart(trace):
-    path = trace([kernel(1, 1, 1, device=2), kernel(2, 2, 1), kernel(3, 3, 1, device=2)])
-    assert spans(path, "lane", "1") == [("stream 7",), ("stream 7 of device 0",), ("stream 7",)]
+def two_devices():
+    """Device 2 idles for 80 µs while device 0 works."""
+    events = [op("near", 0, 5), launch(1, 1), launch(3, 2), op("far", 5, 5), launch(2, 6)]
+    events += [kernel(1, 10, 10, device=2), kernel(2, 20, 70), kernel(3, 100, 10, device=2)]
+    events += [memory(1, Device_Type=1, Device_Id=n, Total_Allocated=50 + n) for n in (0, 2)]
+    for each in events[5:8]:
+        each["args"]["device"] = each["pid"]
+    return [*events, {"ph": "M", "name": "x" * 70_000}]
+
+
+def assert_two_captures(report):
+    captures = {row["device"]: row["capture"] for row in report["captures"]}
+    assert set(captures) == {0, 2}
+    for device, name, busy, idle in (0, "far", 70_000, 0), (2, "near", 20_000, 80_000):
+        own = dict(capture=captures[device])
+        whole = report.one("breakdown", **own)
+        assert (whole["compute_ns"], whole["idle_ns"]) == (busy, idle)
+        assert report.total("idle_causes", "total_ns", **own) == idle
+        assert report.one("operators", **own, name=name, total_ns=busy)
+        assert report.total("kernels", "total_ns", **own) == busy
+        assert report.one("memory_peaks", **own)["peak_bytes"] == 50 + device
+    assert report.total("counters", "value", name="device_events") == 3
+    assert not report["diagnostics"]
+
+
+ANALYSED = ("--plugins", "kineto,breakdown,idle,memory")
+FOUR_GPUS = [{"id": n} for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        {},
+        {"deviceProperties": FOUR_GPUS},
+        {"deviceProperties": FOUR_GPUS, "distributedInfo": {"rank": 1, "world_size": 2}},
+    ],
+)
+def test_each_device_of_a_trace_is_a_capture(trace, header):
+    path = trace(gzip.compress(document(two_devices(), **header).encode(), 0), "t.json.gz")
+    report = analyse(path, *ANALYSED)
+    assert_two_captures(report)
+    ranks = [1, 1] if "distributedInfo" in header else [0, 2]
+    assert [row["rank"] for row in report["captures"]] == ranks
+    assert analyse(path, *ANALYSED, env={"MSPROF_BLOCK_BYTES": 7}).text == report.text
+
+
+def test_device_that_the_header_rules_out_is_mixed_into_nothing(trace):
+    path = trace(two_devices(), deviceProperties=FOUR_GPUS, distributedInfo={"world_size": 4})
+    report = analyse(path, *ANALYSED)
+    assert report.one("breakdown")["idle_ns"] == 80_000
+    assert operators(report) == {"near": (1, 20_000)}
+    assert report.one("diagnostics", severity="warning")["count"] == 1
+    assert spans(path, "lane", "kind = 'other'") == [("stream 7 of device 0",)]
+    assert_two_captures(analyse(path, *ANALYSED, "--set", "kineto.search_devices=true"))
+
+
+def test_device_that_is_only_mentioned_is_no_capture(trace):
+    wait = event("cuda_sync", "Context Sync", 1, 1, pid=3, device=3)
+    work = event("kernel", "k", 1, 1, device=1, stream=7)
+    assert analyse(trace([wait, work]), *ALONE).one("captures")["device"] == 1
 
 
 def test_folders_in_names_do_not_reach_the_report(trace):
@@ -304,6 +361,33 @@ def test_badly_escaped_names_lose_nothing(trace, written, read):
     assert report.counter("events") == len(events)
 
 
+@pytest.mark.parametrize(
+    "written, status",
+    [
+        ('"5" wide"', 0),
+        ('"C:\\dir\\"', 0),
+        ('"open', 3),
+        ('closed"', 3),
+        ('{"a": 1', 3),
+        ("1}", 3),
+        ('"a' + "\0" * 99 + '"', 3),
+    ],
+)
+def test_damaged_header_costs_neither_events_nor_rank(trace, written, status):
+    header = dict(deviceProperties=[{"id": 0, "name": "NAME"}], distributedInfo={"rank": 5})
+    text = document([kernel(n, n, 1) for n in range(9)], **header, baseTimeNanoseconds=1000)
+    report = analyse(trace(text.replace('"NAME"', written)), *ALONE, status=status)
+    assert operators(report) == {"k": (9, 9000)}
+    assert report.one("captures", rank=5, origin_ns="1000")
+
+
+def test_zeros_in_place_of_the_header_cost_only_the_events_in_them(trace):
+    text = document([kernel(n, n, 1) for n in range(100)])
+    path = trace("\0" * 4096 + text[4096:], "a.pt.trace.json")
+    whole = text[4096:].count('{\n   "ph"')
+    assert analyse(path, *ALONE, status=3).one("kernels")["count"] == whole > 70
+
+
 def test_events_with_impossible_times_are_counted(trace):
     events = [kernel(1, 1, 1), kernel(2, 5, -1), kernel(3, 1e30, 1), op("a", "N/A", 1), {}]
     report = analyse(trace(events), *ALONE, status=3)
@@ -315,6 +399,7 @@ def test_events_with_impossible_times_are_counted(trace):
 def test_trace_cut_at_any_byte_keeps_its_whole_events(tmp_path):
     events = [json.dumps(kernel(n, n, 1, 'a"}')) for n in (1, 2)]
     text = '{"distributedInfo": {"rank": 3}, "traceEvents": [' + ",\n".join(events) + '], "x": "y"}'
+    starts = [text.index(event) for event in events]
     for size in range(len(text)):
         (tmp_path / f"{size}.pt.trace.json").write_text(text[:size])
     report = analyse(tmp_path, *ALONE, status=3)
@@ -324,6 +409,8 @@ def test_trace_cut_at_any_byte_keeps_its_whole_events(tmp_path):
         kept = text[: int(capture["path"].rpartition("/")[2].partition(".")[0])]
         whole = sum(event in kept for event in events)
         assert report.total("kernels", "count", capture=capture["capture"]) == whole, kept
+        lost = report.counter("lost_events", capture=capture["capture"])
+        assert whole + lost == sum(start < len(kept) for start in starts), kept
         assert capture["capture"] in damaged, kept
         assert whole == 0 or capture["rank"] == 3
 
@@ -352,6 +439,6 @@ def test_events_joined_by_broken_brackets_are_reported_lost(trace):
     assert analyse(trace(text), *ALONE, status=3).counter("lost_events") == 1
 
 
-def test_events_after_a_false_end_of_the_array_are_reported_lost(trace):
+def test_events_after_a_false_end_of_the_array_are_kept(trace):
     text = document([kernel(n, n, 1) for n in range(9)]).replace("},", "}]},", 1)
-    assert analyse(trace(text), *ALONE, status=3).errors()
+    assert analyse(trace(text), *ALONE, status=3).one("kernels")["count"] == 9

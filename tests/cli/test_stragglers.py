@@ -1,5 +1,6 @@
 """The plugin `stragglers`, on synthetic jobs whose slow rank, waits and clocks are known."""
 
+import json
 import shutil
 from dataclasses import replace
 
@@ -313,3 +314,16 @@ def test_a_copied_trace_costs_only_its_own_rank(tmp_path):
 def test_the_report_does_not_depend_on_threads(tmp_path):
     write_job(tmp_path, replace(SMALL, ranks=6, stages=3, slow_rank=1))
     assert analyse(tmp_path, "-j", 1).text == analyse(tmp_path, "-j", 3).text
+
+
+def test_rank_with_stray_work_on_a_second_device_is_still_compared(tmp_path):
+    write_job(tmp_path, replace(SMALL, slow_rank=2, slowdown=0.1))
+    path = tmp_path / "synthetic-rank2.pt.trace.json"
+    trace = json.loads(path.read_text())
+    kernel = next(event for event in trace["traceEvents"] if event.get("cat") == "kernel")
+    trace["traceEvents"].append({**kernel, "pid": 0, "args": {"device": 0, "stream": 7}})
+    path.write_text(json.dumps(trace))
+    report = analyse(tmp_path, "--set", "kineto.search_devices=true")
+    assert [row["device"] for row in report.rows("captures", rank=2)] == [0, 2]
+    assert named(report) == [(2, "compute")]
+    assert notes(report) == []

@@ -1,6 +1,6 @@
-// Only simdjson's first stage, the index of tokens, runs on events. Its On Demand front end is
-// about as fast, but cannot go back to a key it has passed or go on after an event with broken
-// text.
+// Only simdjson's first stage, the index of tokens, runs on events, though its class is not part of
+// the public interface. The public ways will not do: the DOM turns times into doubles, and On
+// Demand takes twice as long to give the same tokens and gives up at the first byte of broken text.
 #include <chrome_trace/parser.hpp>
 #include <chrome_trace/repair.hpp>
 

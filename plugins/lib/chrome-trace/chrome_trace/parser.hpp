@@ -69,6 +69,7 @@ public:
         std::array<Value, N> found;
         each_arg([&](std::string_view key, const Value& value) {
             bool missing = false;
+#pragma GCC unroll 8
             for (std::size_t i = 0; i < N; ++i) {
                 found[i] = key == keys[i] ? value : found[i];
                 missing |= !found[i];
