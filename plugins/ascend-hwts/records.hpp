@@ -17,18 +17,19 @@ inline constexpr auto type_labels = std::to_array<std::string_view>(
     {"Start of task", "End of task", "Start of block", "End of block", "Block PMU"});
 
 struct Record {
-    static constexpr std::uint8_t start = 0;
-    static constexpr std::uint8_t end = 1;
-    static constexpr std::uint8_t counter = 4;
-    static constexpr std::uint8_t damaged = 8; // not even the sequence number can be trusted
+    static constexpr std::uint32_t start = 0;
+    static constexpr std::uint32_t end = 1;
+    static constexpr std::uint32_t counter = 4;
+    static constexpr std::uint32_t damaged = 8; // not even the sequence number can be trusted
 
     std::uint64_t tick = 0;
     std::uint32_t stream = 0;
     std::uint32_t task = 0;
+    // Wider than they need be: as bytes, they stalled the pairing loop when it spilled them.
+    std::uint32_t type = damaged;
+    std::uint32_t sequence = 0;
     std::uint16_t block = 0;
     std::uint8_t core = 0;
-    std::uint8_t type = damaged;
-    std::uint8_t sequence = 0;
     bool overflowed = false;   // a counter has no value
     bool is_task_bare = false; // the text gave the task without its stream
 
@@ -46,14 +47,14 @@ public:
         using msprof::load;
         const char* const bytes = data_ + index * log_records.size;
         __builtin_prefetch(data_ + std::min(index + 16, size_ - 1) * log_records.size);
-        const auto head = load<std::uint8_t>(bytes, 0);
+        const std::uint32_t head = load<std::uint8_t>(bytes, 0);
         Record record{.tick = load<std::uint64_t>(bytes, 8),
                       .stream = load<std::uint32_t>(bytes, 16),
                       .task = load<std::uint16_t>(bytes, 6),
+                      .type = head & 7,
+                      .sequence = head >> 4,
                       .block = load<std::uint16_t>(bytes, 4),
                       .core = load<std::uint8_t>(bytes, 1),
-                      .type = static_cast<std::uint8_t>(head & 7),
-                      .sequence = static_cast<std::uint8_t>(head >> 4),
                       .overflowed = (head & 8) != 0};
         if (!log_records.is_marked(bytes) ||
             (record.tick >= tick_limit && record.type != Record::counter)) [[unlikely]] {
@@ -88,7 +89,7 @@ private:
     }
     const char* const text = line.data();
     record.sequence =
-        static_cast<std::uint8_t>(scanner.pad_to(text + 14).number(sequence_range - 1));
+        static_cast<std::uint32_t>(scanner.pad_to(text + 14).number(sequence_range - 1));
     record.core = static_cast<std::uint8_t>(scanner.pad_to(text + 19).number(UINT8_MAX));
     record.block = static_cast<std::uint16_t>(scanner.pad_to(text + 28).number(UINT16_MAX));
     const auto first = static_cast<std::uint32_t>(scanner.pad_to(text + 38).number(UINT32_MAX));

@@ -55,7 +55,7 @@ public:
         Decoded decoded = {};
         std::shared_ptr<Sink<Execution>> sink = nullptr;
         bool is_paired = false;
-        std::uint8_t first_sequence = 0;
+        std::uint32_t first_sequence = 0;
         std::size_t size = 0;
     };
 

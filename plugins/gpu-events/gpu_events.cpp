@@ -25,7 +25,12 @@ constexpr std::string_view kernel_totals = "gpu_activity_data_#.csv";
 constexpr Table spans{{.name = "spans"},          column::Text{"name"},    column::Text{"type"},
                       column::Text{"kind"},       column::Text{"lane"},    column::Int{"start_ns"},
                       column::Int{"duration_ns"}, column::Text{"operator"}};
-enum SpanColumn : std::uint8_t { type_column = 1, start_column = 4, operator_column = 6 };
+enum SpanColumn : std::uint8_t {
+    name_column = 0,
+    type_column = 1,
+    start_column = 4,
+    operator_column = 6
+};
 
 // Turns the lines "name;stream;start;duration" into spans. Launches of one name are adjacent, so
 // what follows from the name and stream is worked out once for each run of them.
@@ -46,8 +51,16 @@ public:
         if (!fields.finished()) {
             return false;
         }
-        rows.add(name_, type_, kind_, lane_, start, duration, Text::null);
+        name_of_row_.push_back(static_cast<std::uint32_t>(names_.size() - 1));
+        rows.add(Text::null, type_, kind_, lane_, start, duration, Text::null);
         return true;
+    }
+
+    // Fills in the names, which are quicker to intern all at once.
+    void finish(RowsOf<spans>& rows) const {
+        const std::vector<Text> ids = context_.intern(names_);
+        std::ranges::transform(name_of_row_, rows.column<name_column>().begin(),
+                               [&](std::uint32_t index) { return ids[index]; });
     }
 
 private:
@@ -63,7 +76,7 @@ private:
             return false;
         }
         prefix_ = prefix;
-        name_ = context_.intern(name);
+        names_.push_back(name);
         kind_ = mindspore::kind_of_kernel(name);
         type_ = kind_ == kind::compute ? Text::null : context_.intern(communication_type(name));
         lane_ = lanes_[*stream];
@@ -72,8 +85,9 @@ private:
 
     const Context& context_;
     mindspore::Lanes lanes_;
-    std::string_view prefix_; // "name;stream;"
-    Text name_ = Text::null;
+    std::string_view prefix_;             // "name;stream;"
+    std::vector<std::string_view> names_; // one for each run
+    std::vector<std::uint32_t> name_of_row_;
     Text type_ = Text::null;
     Text kind_ = Text::null;
     Text lane_ = Text::null;
@@ -164,6 +178,7 @@ private:
                     mindspore::report_line(capture, lines, i, "name;stream;start;duration");
                 }
             }
+            parser.finish(rows);
             if (const std::int64_t orphans = add_operators(rows); orphans > 0) {
                 capture.note(file, "no recorded operator launched a kernel", orphans);
             }

@@ -216,28 +216,36 @@ void Framework::read_text(const msprof::Capture& capture, const std::vector<Slic
     has_device_wide_ids_ = true;
     const TypesByName types = read_types(capture, graph_slices_);
     for (const SliceRun& run : runs) {
-        const auto parse = [&](const msprof::LineBatch& lines, std::size_t i, auto& tasks) {
-            std::string_view line = lines[i];
-            const auto stream = to_id(msprof::parse_integer(take_last_word(line)));
-            const auto id = to_id(msprof::parse_integer(take_last_word(line)));
-            const auto block_dim = to_id(msprof::parse_integer(take_last_word(line)));
-            if (!stream || !id || !block_dim || line.empty() ||
-                is_cut(capture, runs, run, lines, i)) {
-                report_line(capture, lines, i, "name blocks task stream");
-                return;
+        const auto parse = [&](std::vector<Task>& tasks, const msprof::LineBatch& lines) {
+            tasks.clear();
+            std::vector<std::string_view> texts; // each task's name, and the type that it implies
+            for (std::size_t i = 0; i < lines.size(); ++i) {
+                std::string_view line = lines[i];
+                const auto stream = to_id(msprof::parse_integer(take_last_word(line)));
+                const auto id = to_id(msprof::parse_integer(take_last_word(line)));
+                const auto block_dim = to_id(msprof::parse_integer(take_last_word(line)));
+                const std::string_view name = task_name(capture, line, types);
+                if (!stream || !id || !block_dim || name.empty() ||
+                    is_cut(capture, runs, run, lines, i)) {
+                    report_line(capture, lines, i, "name blocks task stream");
+                } else if (follows_gap(run, lines.place(i)) && !has_top_scope(name) &&
+                           !types.contains(capture.intern(name))) {
+                    capture.error(lines.place(i), "the line's beginning may be in a missing slice");
+                } else {
+                    tasks.push_back({.stream = *stream, .id = *id, .block_dim = block_dim});
+                    texts.insert(texts.end(), {name, type_of(name)});
+                }
             }
-            const std::string_view name = task_name(capture, line, types);
-            const Text text = capture.intern(name);
-            const auto type = types.find(text);
-            if (type == types.end() && follows_gap(run, lines.place(i)) && !has_top_scope(name)) {
-                capture.error(lines.place(i), "the line's beginning may be in a missing slice");
-                return;
+            const std::vector<Text> ids = capture.intern(texts);
+            for (std::size_t i = 0; i < tasks.size(); ++i) {
+                tasks[i].name = ids[2 * i];
+                const auto type = types.find(tasks[i].name);
+                tasks[i].type = type == types.end() ? ids[2 * i + 1] : type->second;
             }
-            tasks.push_back({text,
-                             type == types.end() ? capture.intern(type_of(name)) : type->second,
-                             *stream, *id, *block_dim});
         };
-        read_items<Task>(capture, run, msprof::Lines{}, parse, append_to(tasks_));
+        capture.read(
+            run, msprof::Lines{}, std::vector<Task>(), parse,
+            [&](std::vector<Task>& tasks, const auto& /*lines*/) { append_to(tasks_)(tasks); });
     }
 }
 
