@@ -49,11 +49,6 @@ Int element_bytes(std::string_view type) {
     return std::nullopt;
 }
 
-Int times(Int a, Int b) {
-    std::int64_t product = 0;
-    return a && b && !__builtin_mul_overflow(*a, *b, &product) ? figure(product) : Int();
-}
-
 Value first_item(const Value& list) {
     Children items(list);
     return items.next() ? items.value() : Value();
@@ -98,7 +93,8 @@ Collective recorded_collective(const msprof::Context& context, chrome_trace::Eve
             .group = intern_or_null(context, group.raw()),
             .ranks = intern_or_null(context, ranks.raw()),
             .group_size = size.integer() > 0 ? figure(size.integer()) : Int(),
-            .bytes = times(std::max(in.integer(), out.integer()), element_bytes(dtype.raw())),
+            .bytes = msprof::size_product(std::max(in.integer(), out.integer()),
+                                          element_bytes(dtype.raw())),
             .sequence = numbered ? figure(sequence.integer()) : Int()};
 }
 
@@ -115,7 +111,7 @@ Collective inferred_collective(const msprof::Context& context, chrome_trace::Eve
     const Value shape = first_item(dims ? dims : early_dims);
     collective.bytes = shape.is_array() ? element_bytes(first_item(types).raw()) : Int();
     for (Children extent(shape); extent.next();) {
-        collective.bytes = times(collective.bytes, extent.value().integer());
+        collective.bytes = msprof::size_product(collective.bytes, extent.value().integer());
     }
     return collective;
 }
