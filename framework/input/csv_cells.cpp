@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstring>
 
@@ -24,34 +25,66 @@ bool is_nullable(const msprof_csv_column& column) {
 
 bool is_unknown(std::string_view cell) { return cell.empty() || cell == "N/A"; }
 
-// Most numbers are bare digits around a point, with at most one blank after them. Empty for others.
-[[gnu::always_inline]] inline std::optional<msprof::Decimal>
-scan_plain(std::string_view cell, int scale, bool has_decimal_point) {
-    using msprof::detail::powers_of_ten;
-    std::uint64_t digits = 0;
-    const char* at = msprof::detail::take_padded_digits(cell.data(), digits);
-    const std::ptrdiff_t whole = at - cell.data();
-    std::ptrdiff_t fraction = 0;
-    if (has_decimal_point && *at == '.') {
-        at = msprof::detail::take_padded_digits(at + 1, digits);
-        fraction = at - cell.data() - whole - 1;
+// The digits of a number, and how many of them follow its point.
+struct Digits {
+    std::uint64_t value = 0;
+    int whole = 0; // 0 if the cell is no such number
+    int fraction = 0;
+};
+
+// Of a cell of one to eight bytes, all at once.
+[[gnu::always_inline]] inline Digits scan_word(std::string_view cell) {
+    constexpr std::uint64_t ones = 0x0101010101010101;
+    const auto size = static_cast<int>(cell.size());
+    std::uint64_t word = 0;
+    std::memcpy(&word, cell.data(), sizeof word);
+    word = (word ^ '0' * ones) << (64 - 8 * size); // zeros now lead the digits
+    const std::uint64_t others = (((word + 0x76 * ones) | word) >> 7) & ones;
+    if (others == 0) {
+        return {msprof::detail::add_up_digits(word), size};
+    }
+    const std::uint64_t before = others - 1;
+    word ^= others * ('.' ^ '0');
+    if (((others & before) | (word & others * 0xFF)) != 0) { // not one point
+        return {};
+    }
+    const int fraction = 7 - std::countr_zero(others) / 8;
+    return {msprof::detail::add_up_digits((word & ~before) | (word & before) << 8),
+            size - fraction - 1, fraction};
+}
+
+// Of a cell that may end in one blank.
+[[gnu::always_inline]] inline Digits scan_words(std::string_view cell) {
+    Digits digits;
+    const char* at = msprof::detail::take_padded_digits(cell.data(), digits.value);
+    digits.whole = static_cast<int>(at - cell.data());
+    if (*at == '.') {
+        at = msprof::detail::take_padded_digits(at + 1, digits.value);
+        digits.fraction = static_cast<int>(at - cell.data()) - digits.whole - 1;
     }
     const char* const end = cell.data() + cell.size();
-    if (whole == 0 || whole + std::max<std::ptrdiff_t>(scale, fraction) > 19 || scale < 0 ||
-        (at != end && (at + 1 != end || !msprof::is_blank(*at)))) {
+    const bool is_all = at == end || (at + 1 == end && msprof::is_blank(*at));
+    return is_all && digits.whole + digits.fraction <= 19 ? digits : Digits();
+}
+
+// Most numbers are bare digits around a point. Empty for others, and for a negative scale.
+[[gnu::always_inline]] inline std::optional<msprof::Decimal>
+scan_plain(std::string_view cell, int scale, bool may_have_fraction) {
+    using msprof::detail::powers_of_ten;
+    auto [value, whole, fraction] = cell.size() - 1 < 8 ? scan_word(cell) : scan_words(cell);
+    if (whole == 0 || whole + scale > 19 || scale < 0 || (fraction > 0 && !may_have_fraction)) {
         return std::nullopt;
     }
     if (fraction <= scale) {
-        digits *= powers_of_ten[static_cast<std::size_t>(scale - fraction)];
+        value *= powers_of_ten[static_cast<std::size_t>(scale - fraction)];
     } else {
         const std::uint64_t unit = powers_of_ten[static_cast<std::size_t>(fraction - scale)];
-        digits = (digits + unit / 2) / unit;
+        value = (value + unit / 2) / unit;
     }
-    if (digits > msprof::detail::int_max) {
+    if (value > msprof::detail::int_max) {
         return std::nullopt;
     }
-    return msprof::Decimal{.value = static_cast<std::int64_t>(digits),
-                           .last_digit = -static_cast<int>(fraction)};
+    return msprof::Decimal{.value = static_cast<std::int64_t>(value), .last_digit = -fraction};
 }
 
 template <class Value> void remove_rows(std::vector<Value>& values, const std::vector<bool>& rows) {
@@ -180,8 +213,8 @@ void CsvCells::drop(const Target& target, const RowBounds& rows, std::size_t row
 
 // A number in any form that a cell may have.
 template <class Value, class Parse>
-void CsvCells::convert_cell(const Target& target, const RowBounds& rows, std::size_t row,
-                            Value& value, Parse parse) {
+[[gnu::noinline]] void CsvCells::convert_cell(const Target& target, const RowBounds& rows,
+                                              std::size_t row, Value& value, Parse parse) {
     bool was_quoted = false;
     const std::string_view text = bare(rows.cell(row, target.source), was_quoted);
     const Fault fault = is_unknown(text) ? is_empty : parse(text, value);
@@ -203,15 +236,18 @@ void CsvCells::convert_numbers(Target& target, const RowBounds& block) {
     const std::size_t source = target.source;
     const bool is_whole = target.request.type == MSPROF_CSV_INT;
     const int scale = is_whole ? 0 : target.request.scale;
-    const bool has_decimal_point = !is_whole && !may_have_decimal_commas_;
+    const bool may_have_fraction = !is_whole && !may_have_decimal_commas_;
     const bool is_timestamp = (target.request.flags & MSPROF_CSV_TIMESTAMP) != 0;
     std::int64_t* const values = target.ints.data();
     for (std::size_t row = 0; row < rows.rows.size(); ++row) {
-        if (const auto plain = scan_plain(rows.cell(row, source), scale, has_decimal_point)) {
+        const std::string_view cell = rows.cell(row, source);
+        if (const auto plain = scan_plain(cell, scale, may_have_fraction)) {
             values[row] = plain->value;
             if (is_timestamp) {
                 check_timestamp(*plain, scale); // only an exponent can be a fault
             }
+        } else if (is_unknown(cell) && is_nullable(target.request)) {
+            values[row] = null_int;
         } else {
             convert_cell(target, block, row, values[row], [&](auto text, auto& value) {
                 return parse_number(target.request, text, value);

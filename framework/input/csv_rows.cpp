@@ -33,9 +33,7 @@ RowCut cut_rows(std::string_view text, const CsvLayout& layout, bool is_last) {
         }
     }
     if (open && !is_last && cut.size - *open <= max_long_row_bytes) {
-        const std::string_view undecided = text.substr(*open, cut.size - *open);
-        cut.lines -= static_cast<std::int64_t>(
-            count_bytes(undecided, layout.line_break, layout.line_break).first);
+        cut.lines -= std::ranges::count(text.substr(*open, cut.size - *open), layout.line_break);
         cut.size = *open;
     }
     return cut;

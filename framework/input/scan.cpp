@@ -78,12 +78,13 @@ HWY_INLINE Bits between(Bits quotes, Bits& inside) {
     return quotes;
 }
 
-// Stores the position of each bit. Going on to a multiple of eight spares mispredicted branches.
-HWY_INLINE void store_in_eights(Bits bits, std::size_t offset, std::uint32_t* out) {
-    while (bits != 0) {
-#pragma GCC unroll 8
-        for (int i = 0; i < 8; ++i, bits &= bits - 1) {
-            *out++ = static_cast<std::uint32_t>(offset) + first_of(bits | Bits{1} << 63);
+// Stores the position of each bit. Going on to a multiple of four spares most of the branches.
+HWY_INLINE void store_in_fours(Bits bits, std::uint32_t offset, std::uint32_t* out) {
+    for (; bits != 0; out += 4) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; ++i) {
+            out[i] = offset + static_cast<std::uint32_t>(std::countr_zero(bits));
+            bits &= bits - 1;
         }
     }
 }
@@ -143,16 +144,6 @@ HWY_INLINE const char* end_of_object(const char* first, const char* end, JsonEnd
 }
 
 } // namespace
-
-std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
-    std::pair<std::size_t, std::size_t> counts;
-    for (std::size_t at = 0; at < text.size(); at += 64) {
-        const Bits valid = low_bits(text.size() - at);
-        counts.first += count_of(equal(text.data() + at, first) & valid);
-        counts.second += count_of(equal(text.data() + at, second) & valid);
-    }
-    return counts;
-}
 
 LineCount index_lines(std::string_view text, char line_break, char other_break,
                       std::uint32_t* ends) {
@@ -221,7 +212,7 @@ void index_csv(std::string_view text, CsvIndex& index) {
     const char delimiter = index.delimiter;
     const char line_break = index.line_break;
     const std::size_t wanted = index.wanted;
-    index.lines.clear();
+    std::size_t count = 0;
     index.bounds_used = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
         std::uint32_t* const bounds = index.room_for(wanted + 72);
@@ -238,7 +229,7 @@ void index_csv(std::string_view text, CsvIndex& index) {
             const Bits delimiters = equal(bytes, delimiter) & in_line & ~quoted;
             nuls |= equal(bytes, '\0') & in_line;
             if (found < wanted) {
-                store_in_eights(delimiters, at, bounds + 1 + found);
+                store_in_fours(delimiters, static_cast<std::uint32_t>(at), bounds + 1 + found);
             }
             found += count_of(delimiters);
             if (ends != 0) {
@@ -247,13 +238,17 @@ void index_csv(std::string_view text, CsvIndex& index) {
             }
         }
         bounds[wanted + 1] = static_cast<std::uint32_t>(at);
-        CsvIndex::Line& line = index.lines.emplace_back();
+        if (count == index.lines.size()) [[unlikely]] {
+            index.lines.resize(count + 64);
+        }
+        CsvIndex::Line& line = index.lines[count++];
         line.end = static_cast<std::uint32_t>(at);
         line.delimiters = found;
         line.bounds = static_cast<std::uint32_t>(index.bounds_used);
         line.is_irregular = (inside | nuls) != 0;
         index.bounds_used += found >= wanted ? wanted + 2 : 0;
     }
+    index.lines.resize(count);
 }
 
 JsonEnd split_json(std::string_view& text, std::vector<msprof_string>& elements) {
@@ -295,10 +290,6 @@ namespace host {
 #else
 #define BEST_FOR_THIS_CPU(name) HWY_STATIC_DISPATCH(name)
 #endif
-
-std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second) {
-    return BEST_FOR_THIS_CPU(count_bytes)(text, first, second);
-}
 
 LineCount index_lines(std::string_view text, char line_break, char other_break,
                       std::uint32_t* ends) {

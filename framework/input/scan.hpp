@@ -9,9 +9,6 @@
 
 namespace host {
 
-// How often each of two bytes occurs.
-std::pair<std::size_t, std::size_t> count_bytes(std::string_view text, char first, char second);
-
 // Stores where each line ends: at `line_break`, or at `other_break`, which may be the same. `ends`
 // needs room for two more than the text has bytes.
 struct LineCount {

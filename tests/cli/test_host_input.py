@@ -4,6 +4,7 @@ import gzip
 import os
 import resource
 import zlib
+from decimal import Decimal
 
 import pytest
 from support import sheets
@@ -50,6 +51,18 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path, sheet, name
     for size in 1, 7, 1 << 18:
         env = {"MSPROF_BLOCK_BYTES": size}
         assert read(tmp_path, sheet, VARIATIONS[name], env=env).text == clean.text
+
+
+def test_numbers_of_every_length_are_exact(tmp_path, sheet):
+    digits = "9081726354459"
+    cells = [f"{digits[:a]}.{digits[-b:]}" for a in range(13) for b in range(1, 9)]
+    cells += [digits[:a] + tail for a in range(1, 13) for tail in ("", ".", "\t")]
+    rows = "".join(f"n{n},,1,{cell},\n" for n, cell in enumerate(cells))
+    rows += "".join(f"bad,,1,{cell},\n" for cell in (".", "1.2.3", "1/2", "1:2", "1 2", "1..", "é"))
+    report = read(tmp_path, sheet, HEADER + rows, status=3)
+    exact = [int(Decimal(cell) * 1000 + Decimal("0.5")) for cell in cells]
+    assert totals(report) == {f"n{n}": ns for n, ns in enumerate(exact)}
+    assert report.one("diagnostics")["count"] == 7
 
 
 def test_gzip_of_several_members_and_its_plain_twin_count_once(tmp_path, sheet):
