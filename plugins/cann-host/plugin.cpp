@@ -187,8 +187,8 @@ void read_events(Export& files, HostSpans& spans, bool links_tasks) {
     auto& links = files.capture().rows(task_links);
     const auto add_link = [&](const Task& task) {
         if (task.listed != Listed::control) {
-            links.add(task.name, task.start_ns, task.connection, task.payload_bytes,
-                      task.group_size);
+            links.add(task.name, task.start_ns, task.connection.get(), task.payload_bytes.get(),
+                      task.group_size.get());
         }
     };
     Database* database = files.database();

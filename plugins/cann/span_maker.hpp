@@ -33,8 +33,8 @@ public:
 
 private:
     [[gnu::noinline]] Text make(const Context& context, std::int64_t id) {
-        return texts_.emplace(id, known_id(id) ? context.intern(prefix_ + std::to_string(id))
-                                               : Text::null);
+        return texts_.emplace(id, is_id(id) ? context.intern(prefix_ + std::to_string(id))
+                                            : Text::null);
     }
 
     const char* prefix_;
@@ -42,7 +42,7 @@ private:
 };
 
 // Collects the spans of one thread.
-class SpanMaker {
+class alignas(128) SpanMaker {
 public:
     SpanMaker(const Context& context, const Groups& groups)
         : context_(context), groups_(&groups), rows_(context, tables::spans) {}
@@ -59,12 +59,13 @@ public:
             return;
         }
         Span span = span_of(task, task_kind);
-        span.lane = streams_.get(context_, task.stream.value_or(-1));
+        span.lane = streams_.get(context_, task.stream.raw());
         if (task_kind == kind::compute) {
             ++totals_.compute;
             span.type = task.type == Text::null ? inferred_type(task.name) : task.type;
             span.core = core.name;
-            span.block = task.blocks > 0 ? blocks_.get(context_, *task.blocks) : Text::null;
+            span.block =
+                task.blocks.raw() > 0 ? blocks_.get(context_, task.blocks.raw()) : Text::null;
         } else {
             ++totals_.other;
         }
@@ -104,8 +105,8 @@ private:
                 .kind = task_kind,
                 .start_ns = task.start_ns,
                 .duration_ns = task.duration_ns,
-                .step = known_id(task.step),
-                .correlation = task.connection};
+                .step = known_id(task.step.get()),
+                .correlation = task.connection.get()};
     }
 
     [[gnu::always_inline]] void finish(const Span& span) {
@@ -162,8 +163,9 @@ private:
                 groups_->size_of(name)};
         });
         span.lane = group.lane;
-        span.group_size = task.group_size > 0 ? task.group_size : group.size;
-        span.bytes = buffer_bytes(context_.text(span.type), task.payload_bytes, span.group_size);
+        span.group_size = task.group_size.raw() > 0 ? task.group_size.get() : group.size;
+        span.bytes =
+            buffer_bytes(context_.text(span.type), task.payload_bytes.get(), span.group_size);
         finish(span);
     }
 

@@ -3,14 +3,16 @@
 #include "links.hpp"
 #include "span_maker.hpp"
 
+#include <atomic>
+
 namespace cann {
 namespace {
 
 class TaskReader {
 public:
     TaskReader(Export& files, const Groups& groups)
-        : files_(files), capture_(files.capture()), groups_(groups),
-          links_(capture_.table(task_links.name())) {}
+        : files_(files), capture_(files.capture()), links_(capture_.table(task_links.name())),
+          makers_(capture_.host().slot_count(capture_.handle()), SpanMaker(capture_, groups)) {}
 
     // A source that gives nothing, being empty or broken, yields to the next.
     TaskFacts read() {
@@ -56,7 +58,9 @@ private:
 
     void read_table(const File& file, Listed listed, const auto& format) {
         const Int own_device = capture_.device();
-        const auto parse = [&](SpanMaker& spans, const auto& rows) {
+        std::atomic<std::size_t> makers_taken = 0;
+        const auto parse = [&](SpanMaker*& spans, const auto& rows) {
+            spans = spans == nullptr ? &makers_[makers_taken++] : spans;
             for (std::size_t row = 0; row < rows.size(); ++row) {
                 const auto [name, type, core, start, duration, stream, step, blocks, device] =
                     rows[row];
@@ -69,24 +73,24 @@ private:
                 } else {
                     Task task{listed, name, type, core, start, duration, stream, step, blocks};
                     links_.complete(task);
-                    spans.add(task);
+                    spans->add(task);
                 }
             }
         };
         bool has_rows = false;
-        const auto commit = [&](SpanMaker& spans, const auto& /*rows*/) {
+        const auto commit = [&](SpanMaker* spans, const auto& /*rows*/) {
             has_rows = true;
-            spans.commit(totals_);
+            spans->commit(totals_);
         };
-        if (capture_.read(file, format, SpanMaker(capture_, groups_), parse, commit) && !has_rows &&
-            capture_.peek(file, 1).empty()) {
+        if (capture_.read(file, format, static_cast<SpanMaker*>(nullptr), parse, commit) &&
+            !has_rows && capture_.peek(file, 1).empty()) {
             capture_.error(file, "the file is empty");
         }
     }
 
     void read_serially(const std::function<void(const TaskVisitor&)>& source) {
         constexpr std::size_t batch_size = 4096;
-        SpanMaker spans(capture_, groups_);
+        SpanMaker& spans = makers_.front();
         source([&](const Task& task) {
             spans.add(task);
             if (spans.size() == batch_size) {
@@ -113,8 +117,8 @@ private:
 
     Export& files_;
     Capture& capture_;
-    const Groups& groups_;
     Links links_;
+    std::vector<SpanMaker> makers_; // one for each slot, so what they learn outlasts a slice
     Totals totals_;
     TaskFacts facts_;
 };

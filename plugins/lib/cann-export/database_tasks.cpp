@@ -42,8 +42,8 @@ public:
         }
     }
 
-    Int of(const Task& task) {
-        const std::int64_t* launch = task.connection ? launches_.find(*task.connection) : nullptr;
+    PackedInt of(const Task& task) {
+        const std::int64_t* launch = launches_.find(task.connection.raw());
         return steps_.at(launch == nullptr ? task.start_ns : *launch);
     }
 
@@ -104,7 +104,7 @@ public:
                     task.name = info->name;
                     task.type = info->type;
                     task.core = info->core;
-                    task.blocks = info->blocks;
+                    task.blocks = std::int64_t{info->blocks};
                 }
                 finish(task, start, end);
             }

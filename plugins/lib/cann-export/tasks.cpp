@@ -37,6 +37,9 @@ std::string_view without_digits(std::string_view text) {
 
 csv::Field<std::int64_t> task_column::start(const Context& context, const File& file) {
     const char* const names = "Start Time(us)|Task Start Time(us)|Task Start Time|Start Time";
+    if (context.peek(file, 512).find("Start Time(us)") != std::string::npos) { // as exported
+        return csv::micros(names).timestamp();
+    }
     const Head head(context, file);
     if (head.has("starttime") && !head.has("starttime(") && starts_are_nanoseconds(context, file)) {
         context.note(file,

@@ -22,7 +22,7 @@ public:
     // The files may hold other captures' rows too.
     bool is_shared() const { return is_shared_; }
     // Whether a row about `device` is this capture's.
-    bool owns(Int device) const {
+    bool owns(const Int& device) const {
         return !is_shared_ || !device || !device_ || *device == *device_;
     }
 
@@ -69,14 +69,15 @@ inline bool is_added_sum(std::string_view name) {
 }
 
 // An id, of which 2^32 - 1 means none.
-constexpr Int known_id(Int id) { return id && *id >= 0 && *id < 0xFFFFFFFF ? id : std::nullopt; }
+constexpr bool is_id(std::int64_t id) { return id >= 0 && id < 0xFFFFFFFF; }
+constexpr Int known_id(const Int& id) { return id && is_id(*id) ? Int(*id) : Int(); }
 
 // The largest figure that a table may hold.
 inline constexpr std::int64_t figure_limit = (std::int64_t{1} << 53) - 1;
 
 // A size, count or duration, unless it cannot be one.
-constexpr Int plausible(Int value) {
-    return value && *value >= 0 && *value <= figure_limit ? value : std::nullopt;
+constexpr Int plausible(const Int& value) {
+    return value && *value >= 0 && *value <= figure_limit ? Int(*value) : Int();
 }
 
 // A sum that stops at the limit, and is unknown until something is added.

@@ -18,6 +18,21 @@ enum class Listed : std::uint8_t {
     any, // compute, or a wait, copy or part of a communication operation
 };
 
+// An Int in one word. Copying a std::optional that was just made stalls the processor.
+class PackedInt {
+public:
+    PackedInt() = default;
+    [[gnu::always_inline]] PackedInt(const Int& value) : value_(value ? *value : MSPROF_NULL_INT) {}
+    PackedInt(std::int64_t value) : value_(value) {}
+
+    [[gnu::always_inline]] Int get() const { return Storage<std::int64_t>::load(value_); }
+    // Negative if unknown.
+    std::int64_t raw() const { return value_; }
+
+private:
+    std::int64_t value_ = MSPROF_NULL_INT;
+};
+
 struct Task {
     Listed listed = Listed::any;
     Text name = Text::null;
@@ -25,12 +40,12 @@ struct Task {
     Text core = Text::null; // as the vendor spells it
     std::int64_t start_ns = 0;
     std::int64_t duration_ns = 0;
-    Int stream = std::nullopt;
-    Int step = std::nullopt;
-    Int blocks = std::nullopt;
-    Int connection = std::nullopt; // equal on the host call that launched it
-    Int payload_bytes = std::nullopt;
-    Int group_size = std::nullopt;
+    PackedInt stream = {};
+    PackedInt step = {};
+    PackedInt blocks = {};
+    PackedInt connection = {}; // equal on the host call that launched it
+    PackedInt payload_bytes = {};
+    PackedInt group_size = {};
 };
 
 using TaskVisitor = std::function<void(const Task&)>;
@@ -42,7 +57,7 @@ public:
     std::size_t size() const { return by_start_.size(); }
 
     // The step that had last begun at that time. Most times fall where the one before did.
-    Int at(std::int64_t time_ns) {
+    PackedInt at(std::int64_t time_ns) {
         if (time_ns < from_ns_ || time_ns >= to_ns_) [[unlikely]] {
             const auto after = by_start_.upper_bound(time_ns);
             const bool has_begun = after != by_start_.begin();
@@ -55,7 +70,7 @@ public:
 
 private:
     std::map<std::int64_t, std::int64_t> by_start_;
-    Int step_;
+    PackedInt step_;
     std::int64_t from_ns_ = 0;
     std::int64_t to_ns_ = 0;
 };
