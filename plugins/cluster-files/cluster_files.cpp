@@ -110,11 +110,17 @@ void read_flops(Capture& capture, const File& file) {
     for (const auto& [unit, prefix] :
          {std::pair{"all", ""}, {"cube", "cube_"}, {"vector", "vec_"}}) {
         const auto value = [&](const char* key) {
-            return mindspore::json::real(document[std::string(prefix) + key]);
+            const mindspore::json::Value recorded = document[std::string(prefix) + key];
+            if (mindspore::json::exists(recorded) && !recorded.is_number()) {
+                capture.error(file, "a figure is not a number");
+            }
+            return mindspore::json::real(recorded);
         };
+        const Float work = value("FLOPs");
+        const Float rate = value("FLOPS");
         const Float percent = value("FLOPS_Utilization");
-        if (value("FLOPs") || value("FLOPS")) {
-            capture.rows(flops).add(unit, value("FLOPs"), value("FLOPS"),
+        if (work || rate) {
+            capture.rows(flops).add(unit, work, rate,
                                     percent ? Float(*percent / 100) : std::nullopt);
         }
     }

@@ -31,9 +31,11 @@ constexpr Table dynamic_kernels{{.name = "dynamic_kernels",
                                 column::Text{"launch_call"}};
 
 // Calls visit(step, name, duration_ns, entry) for each entry of the lists, which are keyed by step.
+// Returns how many there were.
 template <class Visit>
-void for_each_entry(const Capture& capture, const File& file, const json::Value& steps,
-                    Visit visit) {
+std::int64_t for_each_entry(const Capture& capture, const File& file, const json::Value& steps,
+                            Visit visit) {
+    std::int64_t count = 0;
     json::for_each_member(steps, [&](std::string_view key, const json::Value& entries) {
         const Int step = mindspore::number_in("#", key);
         json::for_each_element(entries, [&](const json::Value& entry) {
@@ -41,34 +43,40 @@ void for_each_entry(const Capture& capture, const File& file, const json::Value&
             const Int duration = json::scaled(entry["dur"], 1e3);
             if (step && duration && !name.empty()) {
                 visit(step, name, duration, entry);
+                ++count;
             } else {
                 capture.error(file, "an entry lacks its step, name or duration");
             }
         });
     });
+    return count;
 }
 
 void read_file(Capture& capture, const File& file) {
     const json::Document document(capture, file);
     auto& operators = capture.rows(dynamic_operators);
     std::string shapes;
-    for_each_entry(capture, file, document["operator"],
-                   [&](Int step, std::string_view name, Int duration, const json::Value& entry) {
-                       shapes.clear();
-                       json::for_each_element(entry["shape_info"], [&](const json::Value& shape) {
-                           shapes.append(shapes.empty() ? "" : ";").append(json::text(shape));
-                       });
-                       operators.add(step, name, json::text(entry["op_type"]),
-                                     json::text(entry["op_side"]) == "cpu" ? "host" : "device",
-                                     duration, shapes);
-                   });
+    const std::int64_t executions = for_each_entry(
+        capture, file, document["operator"],
+        [&](Int step, std::string_view name, Int duration, const json::Value& entry) {
+            shapes.clear();
+            json::for_each_element(entry["shape_info"], [&](const json::Value& shape) {
+                shapes.append(shapes.empty() ? "" : ";").append(json::text(shape));
+            });
+            operators.add(step, name, json::text(entry["op_type"]),
+                          json::text(entry["op_side"]) == "cpu" ? "host" : "device", duration,
+                          shapes);
+        });
     auto& kernels = capture.rows(dynamic_kernels);
-    for_each_entry(capture, file, document["kernel"],
-                   [&](Int step, std::string_view name, Int duration, const json::Value& entry) {
-                       kernels.add(step, name, json::text(entry["op_full_name"]), duration,
-                                   json::text(entry["block_dim"]), json::text(entry["grid_dim"]),
-                                   json::text(entry["op_type"]));
-                   });
+    const std::int64_t launches = for_each_entry(
+        capture, file, document["kernel"],
+        [&](Int step, std::string_view name, Int duration, const json::Value& entry) {
+            kernels.add(step, name, json::text(entry["op_full_name"]), duration,
+                        json::text(entry["block_dim"]), json::text(entry["grid_dim"]),
+                        json::text(entry["op_type"]));
+        });
+    capture.count("executions", executions);
+    capture.count("launches", launches);
 }
 
 struct DynamicShapes {

@@ -65,7 +65,9 @@ Operators read_executions(const Capture& capture, const File& file) {
         std::int64_t count;
     };
     struct Counted {
-        boost::unordered_flat_map<std::string_view, std::size_t> places;
+        // Boost's own hash of text is several times slower.
+        boost::unordered_flat_map<std::string_view, std::size_t, std::hash<std::string_view>>
+            places;
         std::vector<Distinct> lines;
     };
     const auto count = [&](Counted& counted, const LineBatch& lines) {

@@ -86,7 +86,7 @@ private:
             if (stream.pairs == std::ssize(stream.slots)) {
                 stream.slots.push_back(add_slot(*stream.open, stream.pairs));
             }
-            step_.communication.push_back({slot_for(stream), stream.open_time, time});
+            step_.communication.emplace_back() = {slot_for(stream), stream.open_time, time};
             ++stream.pairs;
             stream.open.reset();
         }

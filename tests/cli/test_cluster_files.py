@@ -75,3 +75,9 @@ def test_inference_steps_of_a_cluster_end_before_the_row_of_means(tmp_path):
     found = [tuple(row.values()) for row in sql(tmp_path, query + "2", "--plugins", "step-trace")]
     assert found == [(0, 200, 1800, None), (1, 210, 1790, None)]
     assert sql(tmp_path, query + "3", "--plugins", "step-trace") == []
+
+
+def test_a_flops_figure_that_is_no_number_is_reported(tmp_path):
+    (tmp_path / "flops_summary_0.json").write_text('{"FLOPs": "8", "FLOPS": 4}')
+    row = read(tmp_path, status=3).one("flops")
+    assert (row["megaflop"], row["gigaflop_per_second"]) == (None, 4)
