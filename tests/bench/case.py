@@ -39,7 +39,7 @@ class Peer:
 class Case:
     name: str
     input: Input
-    args: Sequence[str]  # for msprof-host; {input} and {output} stand for the folders
+    args: Sequence[str]  # for msprof-host; {input}, {output} and {plugins} stand for folders
     check: Callable[[Outcome], None]  # asserts that the answer is right
     peers: Sequence[Peer] = ()
     baseline: str = "read"  # or "write": compare with writing as many bytes as {output} holds

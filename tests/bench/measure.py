@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -72,9 +73,12 @@ class Bench:
         output = self.scratch / "output"
 
         def host(args: Sequence[str]) -> list[str]:
-            filled = (a.replace("{input}", str(folder)) for a in args)
+            places = {"input": folder, "output": output, "plugins": self.build / "plugins"}
             program = self.build / "framework" / "msprof-host"
-            return [str(program), *(a.replace("{output}", str(output)) for a in filled)]
+            return [
+                str(program),
+                *(re.sub(r"{(\w+)}", lambda at: str(places[at[1]]), a) for a in args),
+            ]
 
         def outcome() -> Outcome:
             return Outcome((self.scratch / "stdout").read_text(), output, answer)
