@@ -14,7 +14,9 @@ if get_option('fuzzers')
   # Tracing every comparison takes half of a run, and the seeds already hold the magic numbers.
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all',
                         '-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth',
-                        '-D_GLIBCXX_ASSERTIONS', '-gline-tables-only', language: ['c', 'cpp'])
+                        '-D_GLIBCXX_ASSERTIONS', '-gline-tables-only',
+                        '-Wno-deprecated-declarations', # libstdc++ 12's own, in stable_sort
+                        language: ['c', 'cpp'])
 endif
 
 # Used by both the host and plugins.
