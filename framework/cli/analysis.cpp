@@ -173,16 +173,21 @@ void run_job_plugins(const Plan& plan, Merger& merger, Report& report, Superviso
     supervisor.wait();
 }
 
-Report open_report(const std::string& source, const Options& options, const TableFilter& wanted) {
+std::string stored_report(const std::string& source) {
     namespace fs = std::filesystem;
     const fs::path stored =
         fs::is_directory(source) ? fs::path(source) / "report.json" : fs::path(source);
-    if (!fs::is_regular_file(stored) || !looks_like_report(stored)) {
+    return fs::is_regular_file(stored) && looks_like_report(stored) ? stored : "";
+}
+
+Report open_report(const std::string& source, const Options& options, const TableFilter& wanted) {
+    const std::string stored = stored_report(source);
+    if (stored.empty()) {
         return Analysis(options, {source}, wanted ? Demand{wanted} : Demand()).run();
     }
     const SelectionFlags& flags = options.selection;
     if (!flags.plugins.empty() || !flags.disable.empty() || !flags.settings.empty()) {
-        log::warning(stored.string() +
+        log::warning(stored +
                      " is a finished report, so plugin choices and options do not change it");
     }
     Report report = read_report_json(stored, wanted);

@@ -44,6 +44,9 @@ private:
 // After the captures are joined: runs the job plugins and adds their rows.
 void run_job_plugins(const Plan& plan, Merger& merger, Report& report, Supervisor& supervisor);
 
+// The report.json that `source` is or holds. Empty if it is raw input.
+std::string stored_report(const std::string& source);
+
 // An output folder or a report.json is read; anything else is analysed. With a filter, the report
 // has the rows of at least the tables it admits, detail ones included if the input is raw.
 Report open_report(const std::string& source, const Options& options,

@@ -1,4 +1,5 @@
 #include "base/log.hpp"
+#include "base/threads.hpp"
 #include "cli/analysis.hpp"
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
@@ -54,12 +55,25 @@ std::string short_name(const std::string& path, const std::string& other) {
     return name;
 }
 
-Report open_side(const std::string& source, const Options& options) {
-    Report report = open_report(source, options);
-    if (report.complete && report.table("captures").size() == 0) {
-        throw UsageError(source + " has no capture to compare");
+// Raw input keeps all threads busy by itself, but a stored report is read on one.
+std::array<Report, 2> open_sides(const Options& options) {
+    const Names& inputs = options.inputs;
+    std::array<Report, 2> reports;
+    const auto open = [&](std::size_t side) {
+        reports.at(side) = open_report(inputs.at(side), options);
+    };
+    if (stored_report(inputs.at(0)).empty() || stored_report(inputs.at(1)).empty()) {
+        open(0);
+        open(1);
+    } else {
+        for_each_index(2, [&](std::size_t side, std::uint32_t /*slot*/) { open(side); });
     }
-    return report;
+    for (std::size_t side = 0; side < 2; ++side) {
+        if (reports.at(side).complete && reports.at(side).table("captures").size() == 0) {
+            throw UsageError(inputs[side] + " has no capture to compare");
+        }
+    }
+    return reports;
 }
 
 } // namespace
@@ -67,9 +81,7 @@ Report open_side(const std::string& source, const Options& options) {
 ExitStatus diff_command(const Options& options) {
     const Names& inputs = options.inputs;
     protect_inputs(inputs, options.output.folder);
-    // Both come before any output, which starts threads: workers cannot be forked after that.
-    const Report before = open_side(inputs.at(0), options);
-    const Report after = open_side(inputs.at(1), options);
+    const auto [before, after] = open_sides(options);
     const Report comparison = compare({Side("base", short_name(inputs[0], inputs[1]), before),
                                        Side("new", short_name(inputs[1], inputs[0]), after)});
     const auto folder = open_output(options.output);
