@@ -1,9 +1,9 @@
 // Plugins end to end: discovery, readers, analyses and outputs on a sample with one thing changed.
 #include "base/errors.hpp"
 #include "cli/analysis.hpp"
+#include "reader_runs.hpp"
 #include "report/html.hpp"
 #include "report/report_json.hpp"
-#include "samples.hpp"
 #include "terminal/summary.hpp"
 #include "trace/trace.hpp"
 
@@ -14,11 +14,9 @@ namespace {
 using namespace host;
 
 Options options;
-std::map<std::string, Options> readers; // by sample
+std::map<std::string, fuzz::ReaderRuns> reader_runs; // by sample
 Names exports;
 std::optional<fuzz::Samples> samples;
-
-bool every_table(std::string_view /*table*/) { return true; }
 
 void require_no_failure(const Report& report) {
     const View runs = report.table("plugin_runs").view();
@@ -29,25 +27,15 @@ void require_no_failure(const Report& report) {
     }
 }
 
-// Those that have files in the healthy sample.
-Options only_readers_of(const std::string& sample) {
+void discover_and_read(const std::string& sample) {
     Options chosen = options;
-    chosen.selection.plugins.clear();
-    const Analysis analysis(options, {sample}, {});
-    for (const Capture& capture : analysis.captures()) {
-        for (const auto& [reader, files] : capture.files) {
-            chosen.selection.plugins.push_back(reader);
-        }
-    }
-    return chosen;
-}
-
-void only_read(const std::string& sample) {
-    require_no_failure(Analysis(readers.at(sample), {sample}, {every_table}).run());
+    chosen.selection.plugins = reader_runs.at(sample).readers();
+    require_no_failure(Analysis(chosen, {sample}, {}).run());
 }
 
 void analyse_and_write(const std::string& sample) {
-    const Report report = Analysis(options, {sample}, {every_table, exports}).run();
+    const Demand everything{[](std::string_view) { return true; }, exports};
+    const Report report = Analysis(options, {sample}, everything).run();
     require_no_failure(report);
     for (const TableSpec& table : report.specs) {
         report.for_each_batch(table.name, [](const View&) {});
@@ -66,7 +54,7 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
     options = fuzz::load_plugins();
     samples.emplace(fuzz::Samples::Naming::fuzzed);
     for (const auto& sample : std::filesystem::directory_iterator("samples")) {
-        readers[sample.path()] = only_readers_of(sample.path());
+        reader_runs.try_emplace(sample.path(), options, sample.path());
     }
     const Analysis all(options, {"samples"}, {});
     for (const Manifest& plugin : all.plan().plugins) {
@@ -78,10 +66,16 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const fuzz::Input input(data, size);
     // Analyses and outputs cost many times what the readers do, so only some inputs go that far.
-    const bool goes_far = std::hash<std::string_view>()(input.bytes) % 8 == 0;
-    samples->with(input, [&](const std::string& sample) {
+    const bool goes_far = std::hash<std::string_view>()(input.bytes) % 32 == 0;
+    samples->with(input, [&](const std::string& sample, const std::string& file) {
         try {
-            goes_far ? analyse_and_write(sample) : only_read(sample);
+            if (goes_far) {
+                analyse_and_write(sample);
+            } else if (file.empty()) {
+                discover_and_read(sample);
+            } else {
+                reader_runs.at(sample).run(file);
+            }
         } catch (const UsageError& refusal) {
             fuzz::require(std::string_view(refusal.what()).starts_with("nothing recognised"),
                           refusal.what());

@@ -74,8 +74,8 @@ void list_symbols(const std::string& sample) {
     }
 }
 
-void use(const std::string& sample) {
-    static const std::map<std::string, fuzz::Samples::Use> uses{
+void use(const std::string& sample, const std::string& /*file*/) {
+    static const std::map<std::string, std::function<void(const std::string&)>> uses{
         {"samples/parts", merge},           {"samples/report", open_and_compare},
         {"samples/query", query},           {"samples/options", take_options},
         {"samples/config", configure},      {"samples/library", list_symbols},

@@ -75,10 +75,10 @@ void Samples::with_name(const Place& place, std::string name, const Use& use) {
     const fs::path renamed = fs::path(place.path).replace_filename(name.substr(0, NAME_MAX));
     if (!fs::exists(renamed)) { // nor is it then empty, "." or ".."
         fs::rename(place.path, renamed);
-        use(place.sample);
+        use(place.sample, "");
         fs::rename(renamed, place.path);
     } else if (renamed == place.path) {
-        use(place.sample);
+        use(place.sample, "");
     }
 }
 
@@ -89,7 +89,7 @@ void Samples::with(const Input& input, const Use& use) const {
         return;
     }
     replace(place, input.bytes);
-    use(place.sample);
+    use(place.sample, place.path);
     overwrite(place.path).append(place.original);
 }
 

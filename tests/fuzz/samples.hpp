@@ -17,13 +17,14 @@ namespace fuzz {
 // checksum, which no mutation would find.
 class Samples {
 public:
-    using Use = std::function<void(const std::string& sample)>;
+    // `file` is the one whose content was replaced, and empty if a name was.
+    using Use = std::function<void(const std::string& sample, const std::string& file)>;
     enum class Naming : std::uint8_t { fixed, fuzzed };
 
     // Writes the inputs that change nothing into ./seeds.
     explicit Samples(Naming naming);
 
-    // Calls `use` with the changed sample's folder, and then restores it.
+    // Changes a sample, calls `use`, and restores the sample.
     void with(const Input& input, const Use& use) const;
 
 private:
