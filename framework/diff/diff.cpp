@@ -67,7 +67,7 @@ public:
             }
         }
         const std::vector<Text> base_names = translate(*sides_[0].report.strings, *result_.strings);
-        for_each_index(compared.size(), [&](std::size_t index, std::uint32_t /*slot*/) {
+        for_each_part(compared.size(), base_names.size(), [&](std::size_t index) {
             const auto [subject, table] = compared[index];
             fill_changes(*table, *subject, match_rows(sides_, *subject, per_step_, base_names));
         });

@@ -92,7 +92,7 @@ void Amount::add(const Amount& more) {
 std::vector<Text> translate(const StringPool& from, StringPool& to) {
     constexpr std::size_t chunk = 4096;
     std::vector<Text> ids(from.size());
-    for_each_index((ids.size() + chunk - 1) / chunk, [&](std::size_t index, std::uint32_t) {
+    for_each_part((ids.size() + chunk - 1) / chunk, ids.size(), [&](std::size_t index) {
         const std::size_t first = index * chunk;
         std::vector<msprof_string> texts(std::min(chunk, ids.size() - first));
         for (std::size_t i = 0; i < texts.size(); ++i) {

@@ -150,17 +150,9 @@ void write_timeline(PageJson& json, const Report& report, const PageCaptures& ca
         }
     }
     const std::size_t most_slices = points_each(420'000, lanes.size(), 2000);
-    const auto fill = [&](std::size_t place, std::uint32_t /*slot*/) {
+    for_each_part(lanes.size(), lanes.size() * most_slices, [&](std::size_t place) {
         resample(load_slices(report, lanes[place]), most_slices, lanes[place]);
-    };
-    // For a few captures, starting threads would cost more than the work.
-    if (lanes.size() > 32) {
-        for_each_index(lanes.size(), fill);
-    } else {
-        for (std::size_t place = 0; place < lanes.size(); ++place) {
-            fill(place, 0);
-        }
-    }
+    });
     set_clocks(report, captures, lanes);
     const View breakdown = report.table("breakdown").view();
     const auto owners = breakdown.ints("capture");
