@@ -107,10 +107,10 @@ void claim_traces(const msprof::Discovery& discovery, bool search_all) {
             continue;
         }
         const std::string location(file.path);
-        const bool searches =
-            search_all || trace->may_use_several_devices || file.size < always_searched_bytes;
-        const auto devices =
-            searches ? several_devices(discovery, file) : std::vector<std::int64_t>();
+        std::vector<std::int64_t> devices;
+        if (search_all || trace->may_use_several_devices || file.size < always_searched_bytes) {
+            discovery.quietly([&] { devices = several_devices(discovery, file); });
+        }
         if (devices.empty()) {
             discovery.claim(file, {.location = location, .rank = trace->rank});
         }

@@ -424,6 +424,7 @@ def test_zeroed_block_and_cut_gzip_cost_only_the_events_in_them(trace):
     packed = gzip.compress(text, 0)
     report = analyse(trace(packed[: len(packed) // 2], "t.json.gz"), *ALONE, status=3)
     assert 490 <= report.one("kernels")["count"] <= 505
+    assert {row["capture"] for row in report.errors()} == {0}
 
 
 @pytest.mark.parametrize("stray", ["{", "[", "}", "]", "{[", "[[["])
