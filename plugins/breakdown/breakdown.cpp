@@ -66,6 +66,45 @@ struct StepRow {
     Division time;
 };
 
+// Where steps overlap, one step's work can fill another's gaps and hide its transfers. Such time is
+// neither idle nor exposed, and is no part of that step.
+class Overlaps {
+public:
+    // In the order of the rows.
+    void add(const StepRow& row, Activity& own) {
+        for (const auto& [kind, exposed] :
+             {std::pair(kind::communication, &Division::exposed_communication),
+              std::pair(kind::copy, &Division::exposed_copy)}) {
+            for (const Interval& time : analysis::touching(own.merged(kind), row.extent)) {
+                transfers_.push_back(time.within(row.extent));
+                owners_.emplace_back(extents_.size(), exposed);
+            }
+        }
+        extents_.push_back(row.extent);
+    }
+
+    void correct(std::span<StepRow> rows, Activity& all) const {
+        const std::vector<Division> during = all.divide(extents_);
+        for (std::size_t index = 0; index < during.size(); ++index) {
+            Division& time = rows[index].time;
+            time = {.total = time.compute + during[index].idle(),
+                    .compute = time.compute,
+                    .communication = time.communication};
+        }
+        const std::vector<Division> transfers = all.divide(transfers_);
+        for (std::size_t index = 0; index < transfers.size(); ++index) {
+            const auto [row, exposed] = owners_[index];
+            rows[row].time.*exposed += transfers[index].*exposed;
+            rows[row].time.total += transfers[index].*exposed;
+        }
+    }
+
+private:
+    std::vector<Interval> extents_;
+    std::vector<Interval> transfers_;
+    std::vector<std::pair<std::size_t, std::int64_t Division::*>> owners_; // of the transfers
+};
+
 // The device's idle time between two steps is in neither, so the later one reports it beside its
 // own.
 void add_steps(Capture& capture, Activity& all, std::span<const StepRow> rows) {
@@ -194,12 +233,14 @@ public:
         }
         const Interval window = reader->window(capture);
         const bool numbered = readers_with_steps_.contains(reader->name());
-        const auto numbered_steps = numbered ? steps_by_number(window) : std::vector<StepRow>();
+        auto numbered_steps = numbered ? steps_by_number(window) : std::vector<StepRow>();
+        const Overlaps overlaps = overlaps_of(numbered_steps);
         std::vector<Activity*> pieces{&unnumbered_};
         for (auto& [step, activity] : by_step_) {
             pieces.push_back(&activity);
         }
         Activity all = Activity::join(pieces);
+        overlaps.correct(numbered_steps, all);
         add_steps(capture, all, numbered ? numbered_steps : steps_by_time(capture, all, window));
         add_row(capture, std::nullopt, window.start,
                 capture.is_wanted(tables::timeline.name()) ? add_timeline(capture, all, window)
@@ -223,6 +264,20 @@ private:
             }
         }
         return rows;
+    }
+
+    // Empty if each step ends before the next begins.
+    Overlaps overlaps_of(std::span<const StepRow> rows) {
+        const auto overlap = [](const StepRow& earlier, const StepRow& later) {
+            return earlier.extent.end > later.extent.start;
+        };
+        Overlaps overlaps;
+        if (std::ranges::adjacent_find(rows, overlap) != rows.end()) {
+            for (const StepRow& row : rows) {
+                overlaps.add(row, by_step_.at(row.step));
+            }
+        }
+        return overlaps;
     }
 
     analysis::Readers readers_;

@@ -87,6 +87,21 @@ def test_work_belongs_to_the_step_that_launched_it(tmp_path):
     assert division(report) == [350, 250, 40, 30, 0, 70]
 
 
+def test_a_step_is_not_idle_or_exposed_while_another_computes(tmp_path):
+    scene = Scene()
+    scene.step(1, 0, 50)
+    scene.step(2, 50, 100)
+    scene.kernel(100, 400, scene.launch(10))
+    scene.collective(400, 500, scene.launch(20))
+    scene.copy(110, 130, scene.launch(60))  # the next batch, fetched ahead
+    scene.kernel(420, 600, scene.launch(70))
+    scene.kernel(610, 700, scene.launch(80))
+    report = report_of(scene, tmp_path, "breakdown")
+    assert division(report, 1) == [320, 300, 100, 20, 0, 0]
+    assert division(report, 2) == [280, 270, 0, 0, 0, 10]
+    assert division(report) == [600, 570, 100, 20, 0, 10]
+
+
 def test_work_without_a_step_is_cut_at_the_steps_it_overlaps(tmp_path):
     scene = Scene()
     for number in range(1, 5):

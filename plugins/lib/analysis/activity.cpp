@@ -55,9 +55,9 @@ std::optional<Interval> Activity::extent(Interval window) {
 }
 
 Division Activity::divide(Interval window) {
-    const Sweep compute(touching(sets_[0].merged(), window));
-    Sweep communication(touching(sets_[1].merged(), window));
-    Sweep copy(touching(sets_[2].merged(), window));
+    const Sweep compute(touching(merged(msprof::kind::compute), window));
+    Sweep communication(touching(merged(msprof::kind::communication), window));
+    Sweep copy(touching(merged(msprof::kind::copy), window));
 
     Division result{.total = window.length(), .compute = Sweep(compute).covered(window)};
     Sweep(communication).each_covered(window, [&, hiding = compute](Interval part) mutable {

@@ -25,9 +25,8 @@ struct Division {
 class Activity {
 public:
     // `kind` is one of the three kinds of device work.
-    void add(msprof::Text kind, Interval interval) {
-        sets_[msprof::index_of(kind) - msprof::index_of(msprof::kind::compute)].add(interval);
-    }
+    void add(msprof::Text kind, Interval interval) { set_of(kind).add(interval); }
+    Disjoint merged(msprof::Text kind) { return set_of(kind).merged(); }
 
     // All their work together. Leaves them empty.
     static Activity join(std::span<Activity* const> pieces);
@@ -42,6 +41,10 @@ public:
     std::vector<Division> divide(std::span<const Interval> windows);
 
 private:
+    IntervalSet& set_of(msprof::Text kind) {
+        return sets_[msprof::index_of(kind) - msprof::index_of(msprof::kind::compute)];
+    }
+
     std::array<IntervalSet, 3> sets_;
 };
 
