@@ -10,6 +10,7 @@ namespace {
 using namespace msprof;
 using analysis::HostSpan;
 using analysis::Interval;
+using idle::Arrival;
 
 constexpr Table idle_causes{{.name = "idle_causes",
                              .about = "the device's idle time that has one cause",
@@ -43,13 +44,6 @@ struct Cause {
     std::int64_t input = 0;
     std::int64_t synchronize = 0;
     std::int64_t no_launch = 0;
-};
-
-// Device work that may turn out to end a gap.
-struct Arrival {
-    std::int64_t start;
-    std::int64_t correlation;
-    Text name;
 };
 
 // Says how much of each gap that waited for the host is due to input or to synchronisation.
@@ -123,7 +117,13 @@ public:
         }
         const Interval window = reader->window(capture);
         calls_.index(capture);
-        analysis::sort_by<&Arrival::start>(arrivals_.begin(), arrivals_.end());
+        // Work with no launch cannot change a gap's cause, so it need not be sorted.
+        Arrival* const unlaunched =
+            std::partition(arrivals_.begin(), arrivals_.end(), [&](const Arrival& arrival) {
+                return arrival.correlation != MSPROF_NULL_INT && !calls_.empty();
+            });
+        analysis::sort_by<&Arrival::start>(arrivals_.begin(), unlaunched);
+        launched_ = {arrivals_.begin(), unlaunched};
 
         Cause host_late{"host_late"};
         Cause short_gap{"short_gap"};
@@ -153,7 +153,8 @@ public:
                 .add(cause.name, cause.count, cause.total, analysis::ratio(cause.total, idle),
                      cause.input, cause.synchronize, cause.no_launch);
         }
-        for (const idle::Gap& gap : std::move(longest).explain(capture, host_)) {
+        for (const idle::Gap& gap :
+             std::move(longest).explain(capture, host_, {unlaunched, arrivals_.end()})) {
             add_row(capture, gap);
         }
     }
@@ -174,26 +175,16 @@ private:
         }
     }
 
-    // Takes gaps in order. Of work that starts at one instant, that launched first ends the gap.
+    // Takes gaps in order.
     idle::Gap look_up_end(const Context& context, Interval time) {
-        const auto launched = [](const idle::Gap& gap) {
-            return gap.launch != nullptr ? gap.launch->time.start : INT64_MAX;
-        };
-        idle::Gap best{time};
-        for (; next_ < arrivals_.size() && arrivals_[next_].start <= time.end; ++next_) {
-            const Arrival& arrival = arrivals_[next_];
-            if (arrival.start < time.end) {
-                continue;
-            }
-            const idle::Gap gap{
-                .time = time, .next = arrival.name, .launch = calls_.find(arrival.correlation)};
-            if (launched(gap) != launched(best)
-                    ? launched(gap) < launched(best)
-                    : best.next == Text::null || context.text(gap.next) < context.text(best.next)) {
-                best = gap;
+        idle::Gap gap{time};
+        for (; !launched_.empty() && launched_.front().start <= time.end;
+             launched_ = launched_.subspan(1)) {
+            if (const Arrival& arrival = launched_.front(); arrival.start == time.end) {
+                gap.consider_end(context, arrival.name, calls_.find(arrival.correlation));
             }
         }
-        return best;
+        return gap;
     }
 
     static void add_row(Capture& capture, const idle::Gap& gap) {
@@ -215,7 +206,7 @@ private:
     analysis::Readers readers_;
     analysis::IntervalSet busy_;
     analysis::GrowingArray<Arrival> arrivals_;
-    std::size_t next_ = 0;
+    std::span<const Arrival> launched_; // those that may end a gap yet to come
     analysis::LaunchCalls calls_;
     analysis::IntervalSet input_;
     analysis::IntervalSet synchronize_;

@@ -1,5 +1,7 @@
 #include "longest_gaps.hpp"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <tuple>
 
 namespace idle {
@@ -30,6 +32,18 @@ bool describes_better(const msprof::Context& context, const Gap& gap, const Host
 
 } // namespace
 
+void Gap::consider_end(const msprof::Context& context, msprof::Text name, const HostSpan* call) {
+    const auto launched = [](const HostSpan* span) {
+        return span != nullptr ? span->time.start : INT64_MAX;
+    };
+    if (launched(call) != launched(launch)
+            ? launched(call) < launched(launch)
+            : next == msprof::Text::null || context.text(name) < context.text(next)) {
+        next = name;
+        launch = call;
+    }
+}
+
 void LongestGaps::offer(const Gap& gap) {
     if (heap_.size() == count_) {
         if (count_ == 0 || !longer(gap, heap_.front())) {
@@ -43,9 +57,19 @@ void LongestGaps::offer(const Gap& gap) {
 }
 
 std::vector<Gap> LongestGaps::explain(const msprof::Context& context,
-                                      std::span<const HostSpan> host) && {
+                                      std::span<const HostSpan> host,
+                                      std::span<const Arrival> others) && {
     std::vector<Gap> gaps = std::move(heap_);
     std::ranges::sort(gaps, {}, [](const Gap& gap) { return gap.time.start; });
+    boost::unordered_flat_map<std::int64_t, Gap*> by_end;
+    for (Gap& gap : gaps) {
+        by_end.emplace(gap.time.end, &gap);
+    }
+    for (const Arrival& arrival : others) {
+        if (const auto ended = by_end.find(arrival.start); ended != by_end.end()) {
+            ended->second->consider_end(context, arrival.name, nullptr);
+        }
+    }
     for (const HostSpan& span : host) {
         auto gap = std::ranges::partition_point(
             gaps, [&](const Gap& earlier) { return earlier.time.end <= span.time.start; });
