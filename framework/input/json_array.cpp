@@ -75,20 +75,30 @@ std::optional<std::string_view> find_array(Lookahead text, std::string_view key)
     return std::nullopt;
 }
 
-// The same where quotes and brackets cannot be trusted: after the first thing that looks like the
-// key, or else at the zeros that have taken its place.
-std::optional<std::string_view> guess_array(std::string_view text, std::string_view key) {
+// The same where punctuation cannot be trusted: at the first object that directly follows the key.
+std::optional<std::string_view> find_array_loosely(std::string_view text, std::string_view key) {
     for (std::size_t at = key.empty() ? npos : text.find(key); at != npos;
          at = text.find(key, at + 1)) {
-        Lookahead ahead(text.substr(at + key.size()));
-        while (ahead.take('"')) {
-        }
-        if (ahead.take(':') && ahead.take('[')) {
-            return ahead.rest();
+        for (Lookahead ahead(text.substr(at + key.size())); !ahead.at_end();) {
+            if (Lookahead object = ahead; object.take('{') && object.take_key()) {
+                return ahead.rest();
+            }
+            if (std::string_view("\":[]{}").find(ahead.take_any()) == npos) {
+                break;
+            }
         }
     }
+    return std::nullopt;
+}
+
+// The same where zeros have taken the key's place: at them, unless they have spared the bracket.
+std::optional<std::string_view> find_array_at_zeros(std::string_view text) {
     const std::size_t zeros = text.find('\0');
-    return zeros == npos ? std::nullopt : std::optional(text.substr(zeros));
+    if (zeros == npos) {
+        return std::nullopt;
+    }
+    const std::size_t brace = std::min(text.find_first_of("{}", zeros), text.size());
+    return text.substr(msprof::trim(text.substr(0, brace)).ends_with('[') ? brace : zeros);
 }
 
 // Whether the bracket that `text` begins with ends the array, as against being a stray one that
@@ -118,7 +128,7 @@ std::size_t resynchronise(std::string_view text, bool is_complete) {
         Lookahead ahead(text.substr(at + 1));
         const std::size_t next = ahead.at_end() ? npos : text.size() - ahead.rest().size();
         inner_arrays = byte == '\0' ? 0 : inner_arrays;
-        if (byte == '[') {
+        if (byte == '[' && at != 0) { // one between elements is a stray
             inner_arrays += ahead.take('{') ? 1 : 0;
         } else if (byte != '}') {
             if (inner_arrays == 0 && ahead.take('{') && ahead.take_key()) {
@@ -211,7 +221,13 @@ private:
         const bool is_all = block.ends_run || text.size() >= max_head_bytes;
         auto rest = find_array(Lookahead(head), key_);
         if (!rest && is_all) {
-            rest = guess_array(head, key_);
+            rest = find_array_loosely(head, key_);
+        }
+        if (!rest && is_all) {
+            rest = find_array_at_zeros(head);
+            if (rest) {
+                trouble_.lost(block.at(0), "zero bytes hide where the array of events begins");
+            }
         }
         if (rest) {
             envelope_.assign(head.data(), rest->data());

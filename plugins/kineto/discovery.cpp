@@ -53,7 +53,7 @@ bool is_trace(const Header& head) {
     };
     const Value events = head["traceEvents"];
     if (!events) {
-        return describes_devices(head.document()) && !head.is_whole();
+        return describes_devices(head.document()) && !head.document().is_whole_object();
     }
     return describes_devices(head) || head["schemaVersion"] || head["baseTimeNanoseconds"] ||
            has_kineto_event(events);

@@ -51,6 +51,15 @@ std::string plain_ranks(const Value& list) {
     return rank.broken() ? std::string() : plain_ranks(ranks);
 }
 
+bool can_be_read(const Value& document) {
+    Children setting(document["distributedInfo"]);
+    while (setting.next()) {
+    }
+    const Value base = document["baseTimeNanoseconds"];
+    return document.is_whole_object() && document["traceEvents"].is_array() && !setting.broken() &&
+           (!base.is_string() || base.integer());
+}
+
 bool lists_rank(const std::string& ranks, std::int64_t rank) {
     return (',' + ranks + ',').find(',' + std::to_string(rank) + ',') != std::string::npos;
 }
@@ -59,7 +68,7 @@ bool lists_rank(const std::string& ranks, std::int64_t rank) {
 
 Header::Header(std::string_view text)
     : text_(text), document_(parsers_.emplace_front().document(text)),
-      is_whole_(document_.is_whole_object() && text.find('\0') == std::string_view::npos),
+      is_whole_(can_be_read(document_) && text.find('\0') == std::string_view::npos),
       may_hide_members_(!is_whole_ || chrome_trace::escape_strings(text) != text) {}
 
 Value Header::operator[](std::string_view key) const {

@@ -381,6 +381,13 @@ def test_damaged_header_costs_neither_events_nor_rank(trace, written, status):
     assert report.one("captures", rank=5, origin_ns="1000")
 
 
+@pytest.mark.parametrize("damage", [('"backend":', '"backend"'), (": 1000", ': "1000')])
+def test_rank_or_base_time_is_not_lost_in_silence(trace, damage):
+    header = dict(distributedInfo={"backend": "nccl", "rank": 5}, baseTimeNanoseconds=1000)
+    text = document([kernel(1, 1, 1)], **header).replace(*damage)
+    assert operators(analyse(trace(text), *ALONE, status=3)) == {"k": (1, 1000)}
+
+
 def test_zeros_in_place_of_the_header_cost_only_the_events_in_them(trace):
     text = document([kernel(n, n, 1) for n in range(100)])
     path = trace("\0" * 4096 + text[4096:], "a.pt.trace.json")
