@@ -56,7 +56,7 @@ public:
         const auto is_letter = [&](std::size_t at) {
             return at < name.size() && (name[at] | 0x20) >= 'a' && (name[at] | 0x20) <= 'z';
         };
-        for (std::size_t at = name.size(); at-- > 0 && name[at] != '/';) {
+        for (std::size_t at = name.size() - 1; at < name.size() && name[at] != '/'; --at) {
             if (!initials_[static_cast<unsigned char>(name[at])] || is_letter(at - 1)) {
                 continue;
             }

@@ -33,6 +33,7 @@ public:
         }
     }
 
+    // Of those not yet drained.
     std::size_t size() const { return size_; }
 
     // In no useful order, and only before draining.
@@ -42,8 +43,8 @@ public:
         }
     }
 
-    // Visits the next events in order, giving their memory back on the way. Says if any are left.
-    template <class Visit> bool drain(Visit visit, std::size_t most = SIZE_MAX) {
+    // Visits the next events in order, giving their memory back on the way.
+    template <class Visit> void drain(Visit visit, std::size_t most = SIZE_MAX) {
         if (waiting_.empty() && active_.empty()) {
             for (Run& run : runs_) {
                 waiting_.push_back({run.front().start_ns, run.data(), &run});
@@ -70,7 +71,6 @@ public:
         if (size_ == 0) {
             runs_.clear();
         }
-        return size_ != 0;
     }
 
 private:

@@ -68,13 +68,14 @@ void sweep(const msprof::Context& context, SortedRuns<Event>& events, Add add) {
     std::array rows{Rows(context), Rows(context)};
     std::size_t turn = 0;
     const auto fill = [&] {
-        return events.drain([&](const Event& event) { add(event, rows[turn]); }, batch_size);
+        events.drain([&](const Event& event) { add(event, rows[turn]); }, batch_size);
     };
-    for (bool more = fill(); more;) {
+    fill();
+    while (events.size() != 0) {
         turn = 1 - turn;
         context.parallel(2, [&](std::size_t task) {
             if (task == turn) {
-                more = fill();
+                fill();
             } else {
                 rows[task].flush();
             }
