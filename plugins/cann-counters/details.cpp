@@ -7,6 +7,9 @@ namespace {
 
 namespace field = task_column;
 
+constexpr auto any_id(const char* names) { return csv::integer(names).optional(); }
+constexpr auto any_text(const char* names) { return csv::text(names).optional(); }
+
 // Shapes are quoted twice.
 Text unquoted(const Context& context, Text shapes) {
     const std::string_view text = context.text(shapes);
@@ -43,8 +46,6 @@ Float parse_real(std::string_view cell) {
 
 void add_task_details(const Export& files, const File& file) {
     const Capture& capture = files.capture();
-    const auto id = [](const char* names) { return csv::integer(names).optional(); };
-    const auto text = [](const char* names) { return csv::text(names).optional(); };
     const Csv format{field::device,
                      field::name,
                      field::type,
@@ -52,30 +53,32 @@ void add_task_details(const Export& files, const File& file) {
                      field::start(capture, file),
                      field::duration,
                      field::wait,
-                     id("Model ID"),
+                     any_id("Model ID"),
                      field::stream,
-                     id("Task ID"),
-                     id("Context ID"),
+                     any_id("Task ID"),
+                     any_id("Context ID"),
                      field::blocks,
-                     id("Mix Block Dim|Mix Block Num"),
-                     text("OP State"),
-                     text("HF32 Eligible"),
-                     text("Input Shapes"),
-                     text("Input Data Types"),
-                     text("Input Formats"),
-                     text("Output Shapes"),
-                     text("Output Data Types"),
-                     text("Output Formats")};
+                     any_id("Mix Block Dim|Mix Block Num"),
+                     any_text("OP State"),
+                     any_text("HF32 Eligible"),
+                     any_text("Input Shapes"),
+                     any_text("Input Data Types"),
+                     any_text("Input Formats"),
+                     any_text("Output Shapes"),
+                     any_text("Output Data Types"),
+                     any_text("Output Formats"),
+                     any_text("Model Name"),
+                     any_id("Infer ID")};
     capture.read_into(task_details, file, format, [&](auto& out, const auto& rows) {
         for (const auto [device, name, type, core, start, duration, wait, model, stream, task,
                          context, blocks, mix_blocks, state, hf32, in_shapes, in_types, in_formats,
-                         out_shapes, out_types, out_formats] : rows) {
+                         out_shapes, out_types, out_formats, model_name, iteration] : rows) {
             if (files.owns(device) && is_sound_interval(start, duration)) {
                 out.add(name, type, core, start, duration, plausible(wait), known_id(model),
                         known_id(stream), known_id(task), known_id(context), unless_zero(blocks),
                         unless_zero(mix_blocks), state, hf32, unquoted(capture, in_shapes),
-                        in_types, in_formats, unquoted(capture, out_shapes), out_types,
-                        out_formats);
+                        in_types, in_formats, unquoted(capture, out_shapes), out_types, out_formats,
+                        model_name, known_id(iteration));
             }
         }
     });
@@ -130,60 +133,46 @@ void add_l2_cache(const Export& files) {
 boost::unordered_flat_map<std::int64_t, CountedTask> read_counted_tasks(Export& files,
                                                                         Database& database) {
     Capture& capture = files.capture();
-    const auto id = [](const char* names) { return csv::integer(names).optional(); };
-    const auto text = [](const char* names) { return csv::text(names).optional(); };
-    struct Run {
-        std::int64_t start_ns, duration_ns;
-        Int model, stream, task, context;
-    };
-    boost::unordered_flat_map<std::int64_t, Run> runs;
-    const Csv times{csv::integer("globalTaskId"),
-                    csv::integer("startNs"),
-                    csv::integer("endNs"),
-                    id("deviceId"),
-                    id("modelId"),
-                    id("streamId"),
-                    id("taskId"),
-                    id("contextId")};
-    database.read("TASK", times, [&](const auto& rows) {
-        for (const auto [key, start, end, device, model, stream, task, context] : rows) {
-            if (const Int duration = elapsed(start, end); duration && files.owns(device)) {
-                runs.emplace(key, Run{start, *duration, known_id(model), known_id(stream),
-                                      known_id(task), known_id(context)});
-            }
+    const Csv described{csv::integer("globalTaskId"), any_text("name"),
+                        any_text("opType"),           any_text("taskType"),
+                        any_id("blockDim|blockNum"),  any_id("mixBlockDim|mixBlockNum"),
+                        any_text("opState"),          any_text("hf32Eligible"),
+                        any_text("inputShapes"),      any_text("inputDataTypes"),
+                        any_text("inputFormats"),     any_text("outputShapes"),
+                        any_text("outputDataTypes"),  any_text("outputFormats")};
+    ById<decltype(described.view(nullptr)[0])> infos;
+    database.read("COMPUTE_TASK_INFO", described, [&](const auto& rows) {
+        for (const auto row : rows) {
+            infos.emplace(std::get<0>(row), row);
         }
     });
     auto* details = capture.is_wanted(task_details.name()) ? &capture.rows(task_details) : nullptr;
     boost::unordered_flat_map<std::int64_t, CountedTask> tasks;
-    const Csv infos{csv::integer("globalTaskId"),
-                    text("name"),
-                    text("opType"),
-                    text("taskType"),
-                    id("blockDim|blockNum"),
-                    id("mixBlockDim|mixBlockNum"),
-                    text("opState"),
-                    text("hf32Eligible"),
-                    text("inputShapes"),
-                    text("inputDataTypes"),
-                    text("inputFormats"),
-                    text("outputShapes"),
-                    text("outputDataTypes"),
-                    text("outputFormats")};
-    database.read("COMPUTE_TASK_INFO", infos, [&](const auto& rows) {
-        for (const auto [key, name, type, core, blocks, mix_blocks, state, hf32, in_shapes,
-                         in_types, in_formats, out_shapes, out_types, out_formats] : rows) {
-            const auto found = runs.find(key);
-            if (found == runs.end()) {
+    const Csv runs{csv::integer("globalTaskId"),
+                   csv::integer("startNs"),
+                   csv::integer("endNs"),
+                   any_id("deviceId"),
+                   any_id("modelId"),
+                   any_id("streamId"),
+                   any_id("taskId"),
+                   any_id("contextId")};
+    database.read("TASK", runs, [&](const auto& rows) {
+        for (const auto [key, start, end, device, model, stream, task, context] : rows) {
+            const auto* info = infos.find(key);
+            const Int duration = elapsed(start, end);
+            if (info == nullptr || !duration || !files.owns(device)) {
                 continue;
             }
-            const Run& run = found->second;
-            tasks.emplace(key, CountedTask{name, type, run.start_ns, run.duration_ns});
+            const auto& [same_key, name, type, core, blocks, mix_blocks, state, hf32, in_shapes,
+                         in_types, in_formats, out_shapes, out_types, out_formats] = *info;
+            tasks.emplace(key, CountedTask{name, type, start, *duration});
             if (details != nullptr) {
-                details->add(name, type, core, run.start_ns, run.duration_ns, std::nullopt,
-                             run.model, run.stream, run.task, run.context, unless_zero(blocks),
-                             unless_zero(mix_blocks), state, hf32, unquoted(capture, in_shapes),
-                             in_types, in_formats, unquoted(capture, out_shapes), out_types,
-                             out_formats);
+                details->add(name, type, core, start, duration, std::nullopt, known_id(model),
+                             known_id(stream), known_id(task), known_id(context),
+                             unless_zero(blocks), unless_zero(mix_blocks), state, hf32,
+                             unquoted(capture, in_shapes), in_types, in_formats,
+                             unquoted(capture, out_shapes), out_types, out_formats, std::nullopt,
+                             std::nullopt);
             }
         }
     });

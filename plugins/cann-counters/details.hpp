@@ -27,7 +27,9 @@ inline constexpr Table task_details{{.name = "task_details",
                                     column::Text{"input_formats"},
                                     column::Text{"output_shapes"},
                                     column::Text{"output_types"},
-                                    column::Text{"output_formats"}};
+                                    column::Text{"output_formats"},
+                                    column::Text{"model_name"},
+                                    column::Int{"iteration"}};
 
 inline constexpr Table task_counters{
     {.name = "task_counters", .about = "one hardware counter of one task", .detail = true},
@@ -58,7 +60,8 @@ struct CountedTask {
     std::int64_t duration_ns;
 };
 
-// The database's compute tasks by globalTaskId. Fills `task_details` if that is wanted.
+// The database's compute tasks by globalTaskId, of which a replayed graph's have several runs and
+// give the first. Fills `task_details` if that is wanted.
 boost::unordered_flat_map<std::int64_t, CountedTask> read_counted_tasks(Export& files,
                                                                         Database& database);
 

@@ -482,6 +482,20 @@ def test_unknown_counters_and_shapes_reach_queries(tmp_path):
     assert read(path, "cann-counters").one("pipe_use", pipe="matrix")["busy_ns"] == 2500
 
 
+def test_each_run_of_a_replayed_task_has_its_details(tmp_path):
+    change_database(exported(tmp_path, "database"), "UPDATE TASK SET globalTaskId = taskId % 2")
+    query = "SELECT count(*) AS runs, sum(duration_ns) AS total FROM task_details"
+    assert sql(tmp_path, query) == [{"runs": 400, "total": sum(ANSWER["types"].values())}]
+
+
+def test_a_graphs_model_and_iteration_are_carried_over(tmp_path):
+    put(
+        tmp_path / "op_summary.csv", f"Model Name,Infer ID,{SHORT_HEADER}net,3,a,Add,AI_CORE,10,5\n"
+    )
+    rows = sql(tmp_path, "SELECT model_name, iteration FROM task_details")
+    assert rows == [{"model_name": "net", "iteration": 3}]
+
+
 def test_traffic_within_a_node_counts_once(tmp_path):
     exported(tmp_path, "communication")
     transport = read(tmp_path, "cann-communication").one("transports")
