@@ -70,14 +70,18 @@ inline bool is_added_sum(std::string_view name) {
 
 // An id, of which 2^32 - 1 means none.
 constexpr bool is_id(std::int64_t id) { return id >= 0 && id < 0xFFFFFFFF; }
-constexpr Int known_id(const Int& id) { return id && is_id(*id) ? Int(*id) : Int(); }
+constexpr Int known_id(const Int& id) {
+    const std::int64_t number = id.value_or(-1);
+    return is_id(number) ? Int(number) : Int();
+}
 
 // The largest figure that a table may hold.
 inline constexpr std::int64_t figure_limit = (std::int64_t{1} << 53) - 1;
 
 // A size, count or duration, unless it cannot be one.
 constexpr Int plausible(const Int& value) {
-    return value && *value >= 0 && *value <= figure_limit ? Int(*value) : Int();
+    const std::int64_t number = value.value_or(-1);
+    return number >= 0 && number <= figure_limit ? Int(number) : Int();
 }
 
 // A sum that stops at the limit, and is unknown until something is added.
