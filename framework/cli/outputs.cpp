@@ -1,6 +1,7 @@
 #include "cli/outputs.hpp"
 
 #include "base/log.hpp"
+#include "base/threads.hpp"
 #include "query/database.hpp"
 #include "report/html.hpp"
 #include "report/report_json.hpp"
@@ -57,9 +58,13 @@ void export_plugin_files(const Report& report, const Names& formats, OutputFolde
     }
     for (const auto& file : files) {
         write_file(folder, file.first.first, [&](const Sink& sink) {
-            for (const Frame* frame : file.second) {
-                sink(frame->payload());
-            }
+            std::vector<std::string> pieces(slot_count());
+            for_each_in_order(
+                file.second.size(),
+                [&](std::size_t index, std::uint32_t slot) {
+                    file.second[index]->read(pieces[slot]);
+                },
+                [&](std::size_t /*index*/, std::uint32_t slot) { sink(pieces[slot]); });
         });
     }
 }

@@ -60,12 +60,17 @@ std::shared_ptr<const File> Region::open() const {
     return scratch_ ? scratch_ : std::make_shared<const File>(File::open(path_));
 }
 
-std::string Frame::payload() const {
-    std::string bytes(size, '\0');
+void Frame::read(std::string& bytes) const {
+    bytes.resize(size);
     if (region->open()->read_at(offset, bytes.data(), size) != size ||
         checksum_of(kind, plugin, name, bytes) != checksum) {
         throw std::runtime_error("a partial result is damaged: its checksum is wrong");
     }
+}
+
+std::string Frame::payload() const {
+    std::string bytes;
+    read(bytes);
     return bytes;
 }
 

@@ -60,7 +60,8 @@ struct Frame {
     std::uint64_t size;
     std::uint32_t checksum;
 
-    // Both throw if the bytes are damaged. Safe on several threads.
+    // All throw if the bytes are damaged. Safe on several threads.
+    void read(std::string& bytes) const; // the payload, into a buffer that is used again
     std::string payload() const;
     Table rows(StringPool& strings) const;
 };
