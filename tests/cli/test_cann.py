@@ -291,21 +291,21 @@ def test_a_cut_file_keeps_what_is_whole_and_reports_the_loss(tmp_path, source):
             assert percent * 3 < report.total("operators", "count") <= 400
 
 
-def test_a_short_row_is_an_error_and_is_kept_unless_the_file_ends_in_it(tmp_path):
+def test_a_short_row_is_named_and_is_kept_unless_the_file_ends_in_it(tmp_path):
     text = (
         SHORT_HEADER.strip()
         + ",A,B\na,Add,AI_CORE,10,5,0\nb,Add,AI_CORE,20,7\nc,Add,AI_CORE,30,9,0"
     )
     report = read(put(tmp_path / "kernel_details.csv", text), status=3)
     assert types(report) == {"Add": 5000}
-    errors = {row["position"]: row for row in report.errors()}
-    assert "next column" in errors[2]["message"] and errors[3]["count"] == 2
+    assert "next column" in report.one("diagnostics", severity="warning", position=2)["message"]
+    assert report.one("diagnostics", severity="error", position=3)["count"] == 2
 
 
 def test_many_rows_far_shorter_than_the_header_are_all_accounted_for(tmp_path):
     text = SHORT_HEADER.strip() + "".join(f",x{n}" for n in range(500)) + "\n"
     path = put(tmp_path / "kernel_details.csv", text + "a,Add,AI_CORE,10,5,0\n" * 5000)
-    report = read(path, status=3)
+    report = read(path)
     assert report.one("operators")["count"] == report.one("diagnostics")["count"] == 5000
 
 

@@ -131,11 +131,12 @@ def test_the_parts_of_a_2023_timeline_stand_in_for_the_whole(corpus, tmp_path):
 
 def test_every_header_form_is_read_alone_and_in_its_folder(corpus):
     folder = corpus / "cann-csv-variants" / "input"
-    together = analyse(folder, "--plugins", "cann,cann-counters", status=3)
+    together = analyse(folder, "--plugins", "cann,cann-counters")
     # Its publishers deleted one duration, and the corpus counts the wait that took its place.
-    assert [(row["position"], row["count"]) for row in together.errors()] == [(17, 1)]
+    warning = together.one("diagnostics", plugin="cann", severity="warning")
+    assert (warning["position"], warning["count"]) == (17, 1)
     for capture, vendor in enumerate(expected(corpus, "cann-csv-variants")["files"]):
-        alone = analyse(folder / vendor["file"], "--plugins", "cann", status=0 if capture else 3)
+        alone = analyse(folder / vendor["file"], "--plugins", "cann")
         for rows in alone["operators"], together.rows("operators", capture=capture):
             assert sum(row["count"] for row in rows) == vendor["rows"]
             assert sum(row["total_ns"] for row in rows) == pytest.approx(

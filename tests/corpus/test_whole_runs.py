@@ -20,10 +20,10 @@ def test_mixed_back_ends_give_one_report_whatever_the_threads(corpus, tmp_path):
 
 def test_sharded_isolated_and_plain_runs_agree(corpus, tmp_path):
     inputs = [path for path in corpus.glob("*/input") if "large" not in path.parent.name]
-    plain = analyse(*inputs, status=3)  # one table in cann-csv-variants has lost a cell
+    plain = analyse(*inputs)
     assert {row["backend"] for row in plain["captures"]} >= {"ascend", "gpu", "cpu"}
     assert str(corpus) not in plain.text
-    assert analyse(*inputs, "--isolate", status=3).text == plain.text
+    assert analyse(*inputs, "--isolate").text == plain.text
     for index in range(3):
-        run(*inputs, "--shard", f"{index}/3", "-o", tmp_path, status=None)
-    assert run("merge", tmp_path, "--json", status=3).stdout == plain.text
+        run(*inputs, "--shard", f"{index}/3", "-o", tmp_path)
+    assert run("merge", tmp_path, "--json").stdout == plain.text

@@ -77,7 +77,6 @@ TEST_CASE("a column that a plugin added to a standard table may have any type") 
     Report report;
     add_table(report, "captures", 2, 2, {});
     add_table(report, "kernels", 2, 2, {"side"});
-    add_table(report, "stragglers", 2, 2, {"cause"});
     add_table(report, "findings", 2, 2, {}).values<double>("count")[0] = 0.5;
     CHECK(page_of(report).find("[[0,0,0.5],[1,1,null]]") != std::string::npos);
 }
