@@ -22,7 +22,8 @@ ANALYSES = "breakdown*,idle*,launches*,[m]emory,advice*,communication*,straggler
 READERS = {
     "task-log": "ascend-hwts,op-shapes,step-trace",
     "ascend-marks": "ascend-hwts,aicpu-*,step-trace,run-info",
-    "gpu": "gpu-*,cpu-ops,dynamic-shapes,host-info,input-pipeline,cluster-files",
+    "gpu": "gpu-*,cpu-ops,dynamic-shapes,host-info,input-pipeline,cluster-files,"
+    "op-shapes,step-trace",
     "memory-plan": "memory-plan",
     "kineto": "kineto",
     "cann-tables": "cann*",
@@ -37,7 +38,7 @@ def write_seeds(work: Path, first_bytes: list[int], texts: list[str]) -> None:
     contents = [text.encode() for text in texts]
     contents += [gzip.compress(text[:20], mtime=0) + gzip.compress(text[20:]) for text in contents]
     for first in first_bytes:
-        seeds = {f"{first}-{n}": bytes([first, 16]) + text for n, text in enumerate(contents)}
+        seeds = {f"{first}-{n}": bytes([first, 16, 0]) + text for n, text in enumerate(contents)}
         put(work / "seeds", dict(seeds))
 
 
@@ -54,7 +55,10 @@ def stream_seeds(work: Path) -> None:
     events = [{"name": 'a\\"},{', "args": [{"n": n}, [1.5]]} for n in range(4)]
     document = {"inner": {"events": [1]}, "events": events, "rank": 3}
     lines = "\ufeffone\r\n\n  two \0three\n\0\0four and more"
-    write_seeds(work, [0, 1, 2, 63], [json.dumps(events), json.dumps(document, indent=1), lines])
+    zeroed = "a line\n" * 73 + "x" + "\0" * 512 + "rest\nlast\n"
+    write_seeds(
+        work, [0, 1, 2, 63], [json.dumps(events), json.dumps(document, indent=1), lines, zeroed]
+    )
 
 
 def result_samples(work: Path) -> None:

@@ -59,11 +59,8 @@ void plant_binary(std::string& bytes, std::minstd_rand& random) {
     std::memcpy(bytes.data() + at, &extreme, std::min(sizeof extreme, bytes.size() - at));
 }
 
-} // namespace
-
-std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
-                                    unsigned seed) {
-    std::minstd_rand random(seed);
+std::size_t mutate(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                   std::minstd_rand& random) {
     std::string bytes(fuzz::Input(data, size).bytes);
     if (bytes.empty() || random() % 3 != 0) {
         return LLVMFuzzerMutate(data, size, max_size);
@@ -74,4 +71,18 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
     }
     constexpr std::size_t skipped = fuzz::Input::control_bytes;
     return skipped + bytes.copy(reinterpret_cast<char*>(data) + skipped, max_size - skipped);
+}
+
+} // namespace
+
+std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                    unsigned seed) {
+    std::minstd_rand random(seed);
+    // Thorough inputs reach more code, and would crowd out the quick ones if they bred true.
+    const unsigned odds = fuzz::Input(data, size).is_thorough ? 4 : 64;
+    const std::size_t new_size = mutate(data, size, max_size, random);
+    if (new_size >= fuzz::Input::control_bytes) {
+        data[fuzz::Input::thorough_byte] = random() % odds == 0 ? 1 : 0;
+    }
+    return new_size;
 }

@@ -65,11 +65,9 @@ int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const fuzz::Input input(data, size);
-    // Analyses and outputs cost many times what the readers do, so only some inputs go that far.
-    const bool goes_far = std::hash<std::string_view>()(input.bytes) % 32 == 0;
     samples->with(input, [&](const std::string& sample, const std::string& file) {
         try {
-            if (goes_far) {
+            if (input.is_thorough) {
                 analyse_and_write(sample);
             } else if (file.empty()) {
                 discover_and_read(sample);

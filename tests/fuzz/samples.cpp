@@ -32,10 +32,13 @@ Samples::Samples(Naming naming) {
     }
     for (std::size_t number = 0; number < places_.size(); ++number) {
         const Place& place = places_[number];
-        const std::string control{static_cast<char>(number), static_cast<char>(number >> 8)};
-        overwrite("seeds/" + std::to_string(number))
-            .append(control +
-                    (place.frames.empty() ? place.original : place.frames[place.frame].text));
+        for (const char is_thorough : {'\0', '\1'}) {
+            const std::string control{static_cast<char>(number), static_cast<char>(number >> 8),
+                                      is_thorough};
+            overwrite("seeds/" + std::to_string(2 * number + is_thorough))
+                .append(control +
+                        (place.frames.empty() ? place.original : place.frames[place.frame].text));
+        }
     }
 }
 

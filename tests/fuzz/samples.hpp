@@ -12,7 +12,7 @@
 
 namespace fuzz {
 
-// The folders in ./samples. An input's two control bytes choose what it replaces: a file, the name
+// The folders in ./samples. An input's first two bytes choose what it replaces: a file, the name
 // of a file or folder, or one frame of a partial result. That frame is given a right size and
 // checksum, which no mutation would find.
 class Samples {

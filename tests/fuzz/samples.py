@@ -7,14 +7,17 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from synthetic import ascend, cann, gpu, kineto, minddata
+from synthetic import ascend, cann, details, gpu, kineto, minddata
 from synthetic.cluster_files import write_hccl
 from synthetic.job import write_job
 from synthetic.memory_plan import write_plan
 from synthetic.training import Job
 
 GPU = gpu.Shape(steps=3, operators=4, kernel_names=2, name_length=30)
-CANN = cann.Shape(tasks=4, tasks_per_step=2)
+# Two steps, each with two kernels and an all-reduce.
+CANN_TASKS = [
+    task for task in cann.make_tasks(cann.Shape(80, 40)) if task.number % 40 in (0, 1, 39)
+]
 CANN_OUTPUT = "rank0_ascend_pt/ASCEND_PROFILER_OUTPUT"
 
 
@@ -23,6 +26,18 @@ def put(folder: Path, files: dict[str, str | bytes | dict[str, object]]) -> None
         text = json.dumps(content) if isinstance(content, dict) else content
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
+
+
+def put_cann(folder: Path, *sources: str) -> None:
+    (folder / CANN_OUTPUT).mkdir(parents=True)
+    put(folder / CANN_OUTPUT, {"../profiler_info_0.json": {"rank_id": 0}})
+    for name, write in map(cann.WRITERS.__getitem__, sources):
+        write(folder / CANN_OUTPUT / name.format(rank=0), CANN_TASKS)
+
+
+def shrink(path: Path, script: str = "") -> None:
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript(f"{script}; PRAGMA page_size = 512; VACUUM")
 
 
 def task_log(folder: Path) -> None:
@@ -76,6 +91,21 @@ def ascend_processed(folder: Path) -> None:
             "1,100,200,100,110,180,10,70,20,30,160,190\n2,200,300,100,210,280,10,70,20,30,260,290\n"
             "-,200,300,100,210,280,10,70,20,30,260,290\n",
             "step_trace_point_info_0.json": {"fp_start": "Default/Add-op1", "bp_end": "Mul-op2"},
+        },
+    )
+
+
+def ascend_derived(folder: Path) -> None:
+    put(
+        folder,
+        {
+            "output_op_compute_time_0.txt": "op_name compute_time(ms) stream_id execution_times\n"
+            "Default/Add-op1 0.5 5 3\ntotal op  0.5 0\n",
+            "aicpu_intermediate_0.csv": "serial_number,op_type,total_time,dispatch_time,"
+            "run_start,run_end\n1,GetNext,0.5,0.1,4380000,4380300\n",
+            "aicore_intermediate_1_detail.csv": "full_op_name,execution_time,execution_frequency\n"
+            "Default/Add-op1,0.5,3\n",
+            "aicore_intermediate_1_type.csv": "op_type,total_time,execution_frequency\nAdd,1.5,3\n",
         },
     )
 
@@ -138,6 +168,20 @@ def gpu_events(folder: Path) -> None:
     gpu.write_cpu_events(folder, GPU)
 
 
+def gpu_steps(folder: Path) -> None:
+    details.write_gpu_steps(folder, steps=2, collectives=2)
+    details.write_executed_shapes(folder, steps=2, operators=2)
+    by_operator = (
+        "Default/A-op1 100,110 300,310 \nGradients/B-op2 150,160 350,360 \n"
+        "Default/C-op3 170,200 370,400 \nDefault/AllReduce-op4 161,169 361,369 \n"
+    )
+    waits = "GetNext 1000 1012 3\nGetNext 2000 2012 0\n"
+    put(
+        folder,
+        {"step_trace_profiling_1.txt": by_operator, "minddata_getnext_profiling_1.txt": waits},
+    )
+
+
 def input_pipeline(folder: Path) -> None:
     fills = minddata.random_fills(6)
     minddata.write_host_queue(folder, fills)
@@ -178,6 +222,27 @@ def kineto_trace(folder: Path) -> None:
     folder.mkdir(parents=True)
     shape = kineto.Shape(layout="minified", launches=2, streams=2)
     kineto.write_trace(folder / "a.pt.trace.json", shape=shape)
+    # Known by its events alone, with a collective whose size follows from its inputs.
+    inputs = {"Input Dims": [[4, 8]], "Input type": ["float"]}
+    events = [
+        {
+            "ph": "X",
+            "cat": cat,
+            "name": name,
+            "pid": 1,
+            "tid": 1,
+            "ts": 10,
+            "dur": 5,
+            "args": inputs,
+        }
+        for cat, name in (("cpu_op", "aten::add"), ("user_annotation", "gloo:all_reduce"))
+    ]
+    put(folder, {"host/trace.json": {"traceEvents": events}})
+
+
+def kineto_pipeline(folder: Path) -> None:
+    write_job(folder, Job(ranks=2, steps=1, layers=1, stages=2))
+    (folder / "answer.json").unlink(missing_ok=True)
 
 
 def kineto_job(folder: Path) -> None:
@@ -186,9 +251,7 @@ def kineto_job(folder: Path) -> None:
 
 
 def cann_table(folder: Path) -> None:
-    cann.write_rank(folder, CANN, ["table", "memory"])
-    tasks = cann.make_tasks(cann.Shape(tasks=80))
-    cann.write_communication(folder / CANN_OUTPUT / "communication.json", tasks)
+    put_cann(folder, "table", "memory", "communication")
     link = {"0-1": {"Transport Type": "HCCS", "Transit Size(MB)": 4.1, "Transit Time(ms)": 0.1}}
     group = {"group_name": "pp", "group_rank": 0, "global_ranks": [0, 1]}
     put(
@@ -201,6 +264,7 @@ def cann_table(folder: Path) -> None:
             "aten::add,1.5,2\naten::add,2.5,3\n",
             "operator_memory.csv": "Name,Size(KB),Allocation Time(us),Duration(us)\n"
             "aten::add,512.5,1760000000000000.5,20\naten::add,1.5,1760000000000001.5,\n",
+            "l2_cache.csv": "Stream Id,Task Id,Hit Rate,Victim Rate,Op Name\n2,1,0.5,N/A,Add\n",
             "npu_module_mem.csv": "Component,Total Reserved(MB),Device\nHCCL,400.5,NPU:0\n",
         },
     )
@@ -220,22 +284,56 @@ def cann_summaries(folder: Path) -> None:
     )
 
 
+def cann_slices(folder: Path) -> None:
+    cann.write_slices(folder, cann.Shape(tasks=2), slices=2)
+    task_times = (
+        "Device_id,kernel_name,kernel_type,stream_id,task_id,task_time(us),task_start(us)\n"
+        "0,aclnnAdd_AddAiCore_Add,AI_VECTOR_CORE,2,1,3.5,10\n0,N/A,EVENT_WAIT,2,2,9,14\n"
+    )
+    put(folder, {"loose/task_time_20250101000000.csv": task_times})
+    cann.write_table(folder / "renamed.csv", CANN_TASKS[:1])
+
+
 def cann_timeline(folder: Path) -> None:
-    cann.write_rank(folder, CANN, ["timeline"])
+    put_cann(folder, "timeline")
+
+
+def cann_device_timelines(folder: Path) -> None:
+    device = folder / "PROF_000001_20230818142704322_SYNTHETICCAPTURE" / "device_0"
+    marks = {"Iteration ID": 1, "FP Start": 11.5, "BP End": 18.5, "Iteration End": 20.5}
+    lane = {"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "Step Trace"}}
+    step = {"ph": "X", "name": "Iteration 1", "cat": "Iteration Time", "pid": 1, "tid": 1}
+    steps = json.dumps([lane, {**step, "ts": 10.5, "dur": 10, "args": marks}])
+    put(device, {"timeline/step_trace_0_2_1.json": steps, "info.json.0": {"rank_id": 3}})
+    cann.write_timeline(device / "timeline" / "task_time_0_2_1.json", CANN_TASKS[:1])
 
 
 def cann_database(folder: Path) -> None:
-    cann.write_rank(folder, CANN, ["database"])
-    with closing(sqlite3.connect(next(folder.rglob("*.db")))) as database:
-        database.executescript("PRAGMA page_size = 512; VACUUM")
+    put_cann(folder, "database")
+    shrink(next(folder.rglob("*.db")))
+
+
+def cann_analysis_database(folder: Path) -> None:
+    put_cann(folder)
+    operation = "'hcom_allReduce__210_0_1' hccl_op_name, '1210' group_name, 'step1' step"
+    moved = "'HCCS' transport_type, 4.1 transit_size, 0.1 transit_time"
+    tables = {
+        "StepTraceTime": "'1' step, 60 computing, 30 communication_not_overlapped, "
+        "35 communication, 10 free",
+        "CommAnalyzerTime": f"{operation}, 10.5 start_timestamp, 2 elapse_time, 1 transit_time",
+        "CommAnalyzerBandwidth": f"{operation}, {moved}",
+        "CommAnalyzerMatrix": f"'allreduce-total' hccl_op_name, 0 src_rank, 1 dst_rank, {moved}",
+    }
+    script = ";".join(f"CREATE TABLE {name} AS SELECT {row}" for name, row in tables.items())
+    shrink(folder / CANN_OUTPUT / "analysis.db", script)
 
 
 SAMPLES: dict[str, list[Callable[[Path], None]]] = {
     "task-log": [task_log, task_log_as_text, binary_framework],
-    "ascend-marks": [ascend_text_marks, ascend_binary_marks, ascend_processed],
-    "gpu": [gpu_tables, gpu_events, input_pipeline, cluster_files],
+    "ascend-marks": [ascend_text_marks, ascend_binary_marks, ascend_processed, ascend_derived],
+    "gpu": [gpu_tables, gpu_events, gpu_steps, input_pipeline, cluster_files],
     "memory-plan": [memory_plan],
-    "kineto": [kineto_trace, kineto_job],
-    "cann-tables": [cann_table, cann_summaries],
-    "cann-timeline": [cann_timeline, cann_database],
+    "kineto": [kineto_trace, kineto_job, kineto_pipeline],
+    "cann-tables": [cann_table, cann_summaries, cann_slices, cann_analysis_database],
+    "cann-timeline": [cann_timeline, cann_device_timelines, cann_database],
 }
