@@ -77,7 +77,7 @@ class Bench:
             program = self.build / "framework" / "msprof-host"
             return [
                 str(program),
-                *(re.sub(r"{(\w+)}", lambda at: str(places[at[1]]), a) for a in args),
+                *(re.sub(r"{(\w+)}", lambda at: str(places[str(at[1])]), a) for a in args),
             ]
 
         def outcome() -> Outcome:

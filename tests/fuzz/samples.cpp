@@ -32,9 +32,9 @@ Samples::Samples(Naming naming) {
     }
     for (std::size_t number = 0; number < places_.size(); ++number) {
         const Place& place = places_[number];
-        for (const char is_thorough : {'\0', '\1'}) {
+        for (const int is_thorough : {0, 1}) {
             const std::string control{static_cast<char>(number), static_cast<char>(number >> 8),
-                                      is_thorough};
+                                      static_cast<char>(is_thorough)};
             overwrite("seeds/" + std::to_string(2 * number + is_thorough))
                 .append(control +
                         (place.frames.empty() ? place.original : place.frames[place.frame].text));

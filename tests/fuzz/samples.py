@@ -139,6 +139,8 @@ def ascend_binary_marks(folder: Path) -> None:
         folder,
         {
             "ts_track.data.0.slice_0": b"".join(ascend.track_mark(t, 500 * n) for n, t in marks),
+            "Framework.step_info.0.slice_0": struct.pack("<HHIII20xB27x", 0x5A5A, 25, 0, 2, 1, 2),
+            "Framework.task_desc_info.0.slice_0": ascend.task_record("Default/Add-op1", 2, 1),
             "DATA_PREPROCESS.AICPU.0.slice_0": 2 * (struct.pack("<4H", 0x5A5A, 60, 2, 1) + times),
             "aicpu.data.0.slice_0": task.ljust(256, b"\0") + wait.ljust(256, b"\0"),
         },
@@ -235,7 +237,10 @@ def kineto_trace(folder: Path) -> None:
             "dur": 5,
             "args": inputs,
         }
-        for cat, name in (("cpu_op", "aten::add"), ("user_annotation", "gloo:all_reduce"))
+        for cat, name in (
+            ("python_function", "/srv/app/train.py(3): step"),
+            ("cpu_op", "nccl:all_reduce"),
+        )
     ]
     put(folder, {"host/trace.json": {"traceEvents": events}})
 
