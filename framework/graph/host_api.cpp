@@ -120,9 +120,9 @@ constexpr msprof_json_reader json_reader{
 constexpr msprof_preview preview{
     .quietly =
         [](msprof_context* context, msprof_status (*work)(void*), void* user) {
-            const bool was_muted = context->diagnostics.set_muted(true);
+            context->diagnostics.mute();
             const msprof_status status = attempt(context, [&] { return required(work)(user); });
-            context->diagnostics.set_muted(was_muted);
+            context->diagnostics.unmute();
             return status;
         },
     .sample_csv =
@@ -161,7 +161,7 @@ void report(msprof_context* context, std::uint32_t severity, msprof_place place,
 }
 
 msprof_string text_of(msprof_context* context, msprof_text id) {
-    if (id >= context->strings.size()) {
+    if (!context->strings.has_given(Text{id})) {
         context->fail("asked for a text id that was never interned");
         return {"", 0};
     }

@@ -243,11 +243,13 @@ private:
         return rest || !is_all;
     }
 
-    // Two surplus brackets make one element of all that is left of the document.
-    static void reopen_overgrown(std::string_view& text, Slot& slot) {
-        if (slot.elements.size() > slot.suspects.size()) {
+    // Two surplus brackets make one element of all that is left of the document. So an element that
+    // nothing follows yet is taken back until more comes, and at the end if it holds others.
+    static void take_back_last(const Block& block, std::string_view& text, Slot& slot) {
+        if (text.empty() && slot.elements.size() > slot.suspects.size()) {
             const std::string_view last(slot.elements.back().data, text.data());
-            if (resynchronise(last, true) != npos) {
+            if (block.ends_run ? resynchronise(last, true) != npos
+                               : last.size() <= max_element_bytes) {
                 slot.elements.pop_back();
                 text = last;
             }
@@ -266,9 +268,7 @@ private:
                 }
                 end = JsonEnd::damaged;
             }
-            if (block.ends_run && text.empty()) {
-                reopen_overgrown(text, slot);
-            }
+            take_back_last(block, text, slot);
             // An element that never closes may have a surplus bracket, with whole ones after it.
             const bool never_closes = block.ends_run || text.size() > max_element_bytes;
             const std::size_t next = end == JsonEnd::damaged || never_closes

@@ -15,7 +15,7 @@ std::string relative_path(std::string_view path, std::string_view root) {
 
 void Diagnostics::report(std::uint32_t severity, msprof_place place, std::string_view message,
                          std::int64_t count, Pass pass) {
-    if (is_muted_) {
+    if (mutes_ > 0) {
         return;
     }
     constexpr std::size_t max_rows = 100'000;

@@ -19,7 +19,7 @@ std::string relative_path(std::string_view path, std::string_view root);
 // Collects trouble from any number of threads. The result does not depend on their order.
 class Diagnostics {
 public:
-    // One reading of some files. Trouble that several passes meet counts once.
+    // One reading of some files. Trouble that one pass after another meets counts once.
     enum class Pass : std::uint32_t { none }; // NOLINT(performance-enum-size)
     Pass begin_pass() { return Pass{++passes_}; }
 
@@ -32,8 +32,9 @@ public:
     // As one pass.
     void take(const Diagnostics& other);
 
-    // Nothing is recorded while this is set. Returns what it was.
-    bool set_muted(bool muted) { return is_muted_.exchange(muted); }
+    // Nothing is recorded, from any thread, until each mute() has had its unmute().
+    void mute() { ++mutes_; }
+    void unmute() { --mutes_; }
 
     // What has been reported so far is not counted again when the input is read a second time.
     void settle();
@@ -53,7 +54,7 @@ private:
     using Key = std::tuple<std::uint32_t, std::string, std::string>; // severity, path, message
 
     std::atomic<std::uint32_t> passes_ = 0;
-    std::atomic<bool> is_muted_ = false;
+    std::atomic<int> mutes_ = 0;
     std::mutex mutex_;
     std::map<Key, Tally, std::less<>> tallies_;
 };

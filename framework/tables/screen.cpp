@@ -50,7 +50,7 @@ bool check_columns(View& rows, const TableSpec& table, const StringPool& strings
             continue;
         }
         const auto [low, high] = id_range(column, rows.size);
-        if (high >= strings.size()) {
+        if (!strings.has_given(Text{high})) {
             refuse("holds a text id that was never interned");
         }
         if (table.name == "spans" && declared->name == "kind") {

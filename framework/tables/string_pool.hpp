@@ -34,6 +34,9 @@ public:
 
     // `id` must be below size(). The text is followed by a NUL.
     std::string_view operator[](Text id) const { return entry(id); }
+    bool has_given(Text id) const {
+        return id == Text::null || (index_of(id) < size() && !entry(id).empty());
+    }
     // Above every id given out so far, by at most a lease for each thread.
     std::size_t size() const { return size_.load(std::memory_order_acquire); }
 

@@ -72,9 +72,9 @@ std::map<Int, std::int64_t> work_by_device(const msprof::Context& context, const
     return work;
 }
 
-std::vector<std::int64_t> several_devices(const msprof::Context& context,
-                                          const msprof::File& file) {
-    if (!mentions_several(context, file)) {
+std::vector<std::int64_t> several_devices(const msprof::Context& context, const msprof::File& file,
+                                          bool thorough) {
+    if (!thorough && !mentions_several(context, file)) {
         return {};
     }
     std::string envelope;
@@ -85,7 +85,7 @@ std::vector<std::int64_t> several_devices(const msprof::Context& context,
             devices.push_back(*device);
         }
     }
-    devices.resize(devices.size() > 1 ? devices.size() : 0);
+    devices.resize(devices.size() > 1 && devices.size() <= most_devices ? devices.size() : 0);
     return devices;
 }
 

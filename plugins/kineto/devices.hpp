@@ -26,7 +26,12 @@ inline Owner owner_of(Int device, Int own, const msprof::Capture& capture) {
 // How many kernels, copies and memsets ran on each device.
 std::map<Int, std::int64_t> work_by_device(const msprof::Context& context, const Trace& trace);
 
-// The devices that did any work, or none unless there are several. Passes over the whole file.
-std::vector<std::int64_t> several_devices(const msprof::Context& context, const msprof::File& file);
+// Each device's capture reads the whole trace.
+inline constexpr std::size_t most_devices = 64;
+
+// The devices that did any work, if there are from two to `most_devices`. Passes over the whole
+// file. Only a `thorough` search finds devices that events name by nothing but their `pid`.
+std::vector<std::int64_t> several_devices(const msprof::Context& context, const msprof::File& file,
+                                          bool thorough);
 
 } // namespace kineto

@@ -109,7 +109,7 @@ void claim_traces(const msprof::Discovery& discovery, bool search_all) {
         const std::string location(file.path);
         std::vector<std::int64_t> devices;
         if (search_all || trace->may_use_several_devices || file.size < always_searched_bytes) {
-            discovery.quietly([&] { devices = several_devices(discovery, file); });
+            discovery.quietly([&] { devices = several_devices(discovery, file, search_all); });
         }
         if (devices.empty()) {
             discovery.claim(file, {.location = location, .rank = trace->rank});

@@ -36,7 +36,10 @@ std::int64_t account_for_devices(const msprof::Capture& capture, const EventCoun
     for (const auto& [device, count] : work) {
         const Owner owner = owner_of(device, own, capture);
         used += owner == Owner::another_capture ? 0 : count;
-        if (owner == Owner::nobody) {
+        if (owner == Owner::nobody && work.size() > most_devices) {
+            capture.error(capture.files().front(),
+                          "refused: past the limit of 64 devices, only the busiest is read", count);
+        } else if (owner == Owner::nobody) {
             capture.warn(capture.files().front(),
                          "work on other devices is in no figure of this capture; "
                          "--set kineto.search_devices=true gives each device its own",

@@ -295,6 +295,19 @@ def test_device_that_the_header_rules_out_is_mixed_into_nothing(trace):
     assert_two_captures(analyse(path, *ANALYSED, "--set", "kineto.search_devices=true"))
 
 
+def test_a_search_finds_devices_that_only_the_pid_names(trace):
+    path = trace([event("kernel", "k", 1, 1, pid=pid, stream=7) for pid in (0, 2)])
+    report = analyse(path, *ALONE, "--set", "kineto.search_devices=true")
+    assert [row["device"] for row in report["captures"]] == [0, 2]
+
+
+def test_devices_past_the_limit_are_refused(trace):
+    path = trace([event("kernel", "k", 1, 1, device=n, stream=7) for n in range(65)])
+    report = analyse(path, *ALONE, status=3)
+    assert len(report["captures"]) == 1
+    assert [row["count"] for row in report.errors() if "64 devices" in row["message"]] == [64]
+
+
 def test_device_that_is_only_mentioned_is_no_capture(trace):
     wait = event("cuda_sync", "Context Sync", 1, 1, pid=3, device=3)
     work = event("kernel", "k", 1, 1, device=1, stream=7)

@@ -99,7 +99,7 @@ enum {
     MSPROF_CSV_TIMESTAMP = 4, /* values that a spreadsheet has rounded are damage */
     MSPROF_CSV_UNQUOTED = 8,  /* written bare though it may hold commas: takes any surplus cells */
     MSPROF_CSV_RAGGED =
-        16 /* a short row is damage, but is kept if it outruns the columns asked for */
+        16 /* a short row is kept, with a warning, if it outruns the columns asked for */
 };
 
 typedef struct msprof_csv_column {
@@ -158,7 +158,7 @@ typedef struct msprof_json_reader {
 
 /* For looking into files, in discovery above all, whose damage a later read will report. */
 typedef struct msprof_preview {
-    /* Calls `work`. Whatever the plugin or a reader reports meanwhile is discarded. */
+    /* [callback] Calls `work`, and discards what is reported meanwhile from any thread. */
     msprof_status (*quietly)(msprof_context*, msprof_status (*work)(void* user), void* user);
 
     /* As msprof_csv_reader.read, but reports nothing, and of a large file gives only the rows at a

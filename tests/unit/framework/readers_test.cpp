@@ -282,6 +282,18 @@ TEST_CASE("damage before the array, or a false end of it, costs no whole element
     }
 }
 
+TEST_CASE("surplus brackets cost one element wherever the last block begins") {
+    const std::string good = R"({"a": 1})";
+    const std::string text =
+        R"({"events": [)" + good + R"(, {"a": {{1}, )" + good + ", " + good + "]}\n\n";
+    for (std::size_t block_size = 1; block_size <= text.size(); ++block_size) {
+        CAPTURE(block_size);
+        Reading reading(text, block_size);
+        CHECK(reading.elements().items == Strings(3, good));
+        CHECK(reading.suspects == 1);
+    }
+}
+
 TEST_CASE("a broken element costs only itself, wherever it is") {
     const std::string good = R"({"name": "ok", "args": {"list": [{"a": 1}, {"b": 2}]}})";
     const Strings broken{R"({"name": "5" wide", "args": [{"a": 1}, {"b": 2}]})",

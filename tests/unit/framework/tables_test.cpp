@@ -92,6 +92,9 @@ TEST_CASE("threads that intern the same names get the same ids") {
         REQUIRE(ids[index] == ids[index - index % 4]);
         REQUIRE(strings[ids[index]] == std::to_string(index / 4));
     }
+    const StringPool fresh;
+    CHECK(fresh.has_given(msprof::kind::other));
+    CHECK_FALSE(fresh.has_given(Text{MSPROF_KIND_OTHER + 1}));
     CHECK(strings.intern("communication") == msprof::kind::communication);
 }
 
