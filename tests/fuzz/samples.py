@@ -238,7 +238,7 @@ def kineto_trace(folder: Path) -> None:
             "args": inputs,
         }
         for cat, name in (
-            ("python_function", "/srv/app/train.py(3): step"),
+            ("user_annotation", "/srv/app/train.py(3): step"),
             ("cpu_op", "nccl:all_reduce"),
         )
     ]
