@@ -5,6 +5,7 @@
 
 #include <msprof/text.hpp>
 
+#include <algorithm>
 #include <utility>
 
 namespace host {
@@ -14,6 +15,10 @@ constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t max_element_bytes = std::size_t{16} << 20;
 constexpr std::size_t max_head_bytes = std::size_t{16} << 20;
 constexpr std::string_view blanks = " \t\r\n";
+
+int nesting_of(char byte) {
+    return (byte == '{' || byte == '[' ? 1 : 0) - (byte == '}' || byte == ']' ? 1 : 0);
+}
 
 // Takes JSON punctuation off the front of a text, noting whether the text ran out first.
 class Lookahead {
@@ -70,7 +75,7 @@ std::optional<std::string_view> find_array(Lookahead text, std::string_view key)
             text.take('[')) {
             return text.rest();
         }
-        depth += (byte == '{' || byte == '[' ? 1 : 0) - (byte == '}' || byte == ']' ? 1 : 0);
+        depth += nesting_of(byte);
     }
     return std::nullopt;
 }
@@ -169,6 +174,7 @@ public:
         }
         if (phase_ == Phase::inside) {
             take_elements(block, text, slot);
+            refuse_oversized(block, slot);
         }
         if (phase_ == Phase::after) {
             envelope_ += std::exchange(text, {});
@@ -256,6 +262,36 @@ private:
         }
     }
 
+    // Says so if a suspect element is not so much damaged as past a limit.
+    void name_limit(const Place& place, std::string_view element) {
+        if (element.size() > max_element_bytes) {
+            trouble_.lost(place, "refused: an event is past the limit of 16 MiB");
+            return;
+        }
+        int depth = 0;
+        if (std::ranges::any_of(
+                element, [&](char byte) { return (depth += nesting_of(byte)) > max_json_depth; })) {
+            trouble_.lost(place, "refused: an event is nested past the limit of 1,024 levels");
+        }
+    }
+
+    // One that ended before its size was noticed fares as any other.
+    void refuse_oversized(const Block& block, Slot& slot) {
+        if (block.bytes.size() <= max_element_bytes) {
+            return;
+        }
+        slot.suspects.resize(slot.elements.size());
+        for (std::size_t i = 0; i < slot.elements.size(); ++i) {
+            msprof_string& element = slot.elements[i];
+            if (element.size > max_element_bytes && slot.suspects[i] == 0) {
+                name_limit(block.at(static_cast<std::size_t>(element.data - block.bytes.data())),
+                           {element.data, element.size});
+                element.size = 1;
+                slot.suspects[i] = 1;
+            }
+        }
+    }
+
     void take_elements(const Block& block, std::string_view& text, Slot& slot) {
         const auto here = [&] { return block.at(block.bytes.size() - text.size()); };
         for (;;) {
@@ -279,6 +315,7 @@ private:
             }
             if (!std::exchange(is_discarding_, false)) {
                 slot.add_suspect(text.substr(0, text.find_last_not_of(", \t\r\n", next - 1) + 1));
+                name_limit(here(), text.substr(0, next));
             }
             text.remove_prefix(next);
         }
@@ -291,7 +328,7 @@ private:
             text = text.substr(text.size());
         } else if (text.size() > max_element_bytes) {
             if (!std::exchange(is_discarding_, true)) {
-                trouble_.lost(here(), "refused: an event is past the limit of 16 MiB");
+                name_limit(here(), text);
                 slot.add_suspect(text.substr(0, 1)); // so that it is counted with the other losses
             }
             constexpr std::size_t kept_for_lookahead = 4096;

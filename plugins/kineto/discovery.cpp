@@ -6,6 +6,8 @@
 
 #include <chrome_trace/parser.hpp>
 
+#include <set>
+
 namespace kineto {
 namespace {
 
@@ -97,26 +99,58 @@ std::optional<Glimpse> examine(const msprof::Discovery& discovery, const msprof:
     return named ? std::optional(Glimpse()) : std::nullopt;
 }
 
+// "rank0.json" and "rank12.json" in one folder have the same.
+std::string pattern_of(const msprof::File& file) {
+    std::string name(file.name);
+    std::erase_if(name, [](char byte) { return byte >= '0' && byte <= '9'; });
+    return std::string(file.folder) + '/' + name;
+}
+
+// As against whole JSON of another sort.
+bool may_be_damaged(const msprof::Discovery& discovery, const msprof::File& file) {
+    const std::string bytes = discovery.peek(file, head_sizes.front());
+    const std::string_view text = from_first_token(bytes);
+    return !(text.starts_with('{') || text.starts_with('[')) ||
+           contains(text, std::string_view("\0", 1)) ||
+           (bytes.size() < head_sizes.front() && !text.ends_with('}') && !text.ends_with(']'));
+}
+
+void claim(const msprof::Discovery& discovery, const msprof::File& file, const Glimpse& trace,
+           bool search_all) {
+    const std::string location(file.path);
+    std::vector<std::int64_t> devices;
+    if (search_all || trace.may_use_several_devices || file.size < always_searched_bytes) {
+        discovery.quietly([&] { devices = several_devices(discovery, file, search_all); });
+    }
+    if (devices.empty()) {
+        discovery.claim(file, {.location = location, .rank = trace.rank});
+    }
+    for (const std::int64_t device : devices) {
+        discovery.claim(file,
+                        {location, "device " + std::to_string(device), "gpu", trace.rank, device});
+    }
+}
+
 } // namespace
 
 void claim_traces(const msprof::Discovery& discovery, bool search_all) {
+    std::set<std::string> patterns;
+    std::vector<msprof::File> unknown;
     for (const msprof::File& file : discovery.files()) {
-        const auto trace =
-            is_plainly_something_else(file.name) ? std::nullopt : examine(discovery, file);
-        if (!trace) {
+        if (is_plainly_something_else(file.name)) {
             continue;
         }
-        const std::string location(file.path);
-        std::vector<std::int64_t> devices;
-        if (search_all || trace->may_use_several_devices || file.size < always_searched_bytes) {
-            discovery.quietly([&] { devices = several_devices(discovery, file, search_all); });
+        if (const auto trace = examine(discovery, file)) {
+            claim(discovery, file, *trace, search_all);
+            patterns.insert(pattern_of(file));
+        } else {
+            unknown.push_back(file);
         }
-        if (devices.empty()) {
-            discovery.claim(file, {.location = location, .rank = trace->rank});
-        }
-        for (const std::int64_t device : devices) {
-            discovery.claim(
-                file, {location, "device " + std::to_string(device), "gpu", trace->rank, device});
+    }
+    // A rank whose trace is too damaged to recognise must not pass for one that was not recorded.
+    for (const msprof::File& file : unknown) {
+        if (patterns.contains(pattern_of(file)) && may_be_damaged(discovery, file)) {
+            claim(discovery, file, Glimpse(), search_all);
         }
     }
 }

@@ -130,15 +130,24 @@ def test_a_trace_of_the_host_alone_has_no_device_time(tmp_path):
         assert table not in report or not report[table]
 
 
-def test_a_kernel_dated_weeks_from_the_rest_does_not_stretch_the_window(tmp_path):
-    now = 3 * 10**12
+@pytest.mark.parametrize("hours", [41, 16 * 24, 100 * 24])
+def test_a_kernel_dated_days_from_the_rest_does_not_stretch_the_window(tmp_path, hours):
+    now = hours * 3600 * 10**6
     scene = Scene()
-    scene.kernel(-now, 5 - now)
+    scene.kernel(0, 5)
     scene.kernel(now, now + 10)
     scene.kernel(now + 20, now + 30)
-    report = report_of(scene, tmp_path, "breakdown")
+    report = analyse(scene.write(tmp_path), "--plugins", "kineto,breakdown", status=3)
     assert division(report) == [30, 20, 0, 0, 0, 10]
-    assert report.one("diagnostics", plugin="breakdown", severity="warning")["count"] == 1
+    assert report.one("diagnostics", plugin="breakdown", severity="error")["count"] == 1
+
+
+def test_work_that_goes_on_for_days_is_one_window(tmp_path):
+    half_day = 12 * 3600 * 10**6
+    scene = Scene()
+    for start in range(0, 11 * half_day, half_day):
+        scene.kernel(start, start + 10)
+    assert division(report_of(scene, tmp_path, "breakdown"))[:2] == [10 * half_day + 10, 110]
 
 
 def test_the_timeline_is_bounded_and_adds_up_to_the_breakdown(tmp_path):

@@ -140,7 +140,7 @@ def test_what_is_saved_from_a_broken_gzip_does_not_depend_on_the_blocks(tmp_path
 def test_a_timestamp_years_from_the_rest_is_an_error(tmp_path, sheet):
     rows = "a,,0,1,\n" + "a,,1736408883704643.2,1,\n" * 2
     report = read(tmp_path, [*sheet[:-1], "sheet,breakdown"], HEADER + rows, status=3)
-    assert "104 days apart" in report.one("diagnostics", severity="error")["message"]
+    assert "104 days apart" in report.one("diagnostics", severity="error", plugin=None)["message"]
 
 
 def test_a_last_value_that_may_be_cut_short_is_pointed_out(tmp_path, sheet):

@@ -295,6 +295,27 @@ def test_device_that_the_header_rules_out_is_mixed_into_nothing(trace):
     assert_two_captures(analyse(path, *ANALYSED, "--set", "kineto.search_devices=true"))
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: b"",
+        lambda text: text[:9].encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: bytes(60) + text[60:].encode(),
+    ],
+    ids=["empty", "cut", "utf-16", "zeroed"],
+)
+def test_a_damaged_trace_named_like_its_neighbour_is_reported(trace, damage):
+    text = document([kernel(1, 1, 2), kernel(2, 5, 2)])
+    folder = trace(text, "rank0.json").parent
+    trace(damage(text), "rank1.json")
+    trace('{"loss": 1}', "rank2.json")
+    trace("", "notes1.json")
+    report = analyse(folder, *ALONE, status=3)
+    assert {row["file"] for row in report.errors()} == {"rank1.json"}
+    assert report.one("operators", capture=0)["total_ns"] == 4000
+
+
 def test_a_search_finds_devices_that_only_the_pid_names(trace):
     path = trace([event("kernel", "k", 1, 1, pid=pid, stream=7) for pid in (0, 2)])
     report = analyse(path, *ALONE, "--set", "kineto.search_devices=true")

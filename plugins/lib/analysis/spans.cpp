@@ -12,12 +12,25 @@ Interval Reader::window(const msprof::Context& context) {
     enter(era_);
     const std::int64_t busiest =
         std::ranges::max_element(eras_, {}, [](auto& era) { return era.second.spans; })->first;
+    const auto has_work = [&](std::int64_t number) {
+        return eras_.contains(number) && eras_.at(number).spans > 0;
+    };
+    std::int64_t first = busiest;
+    std::int64_t last = busiest;
+    while (has_work(first - 1)) {
+        --first;
+    }
+    while (has_work(last + 1)) {
+        ++last;
+    }
     Interval extent = Era{}.extent;
     for (const auto& [number, era] : eras_) {
-        if (std::abs(number - busiest) <= 1) {
+        if (number >= first && number <= last) {
             extent = extent.hull(era.extent);
         } else if (era.spans > 0) {
-            context.warn({}, "device work dated weeks from the rest was left out", era.spans);
+            context.error(
+                {}, "device work dated days from the rest has a broken timestamp, and was left out",
+                era.spans);
         }
     }
     return Interval::of(extent.start, extent.length());

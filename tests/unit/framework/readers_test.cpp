@@ -319,15 +319,19 @@ TEST_CASE("a broken element costs only itself, wherever it is") {
 
 TEST_CASE("elements past the limits are dropped and their neighbours kept") {
     const std::string good = R"({"a": 1})";
-    Reading large("[" + good + R"(, {"a": ")" + std::string(40 << 20, 'x') + "\"}, " + good + "]",
-                  1 << 18);
-    CHECK(large.elements().items == Strings(2, good));
-    CHECK(large.reported("limit") == 1);
-    CHECK(large.suspects == 1);
+    for (const std::size_t mib : {17, 40}) {
+        Reading large("[" + good + R"(, {"a": ")" + std::string(mib << 20, 'x') + "\"}, " + good +
+                          "]",
+                      1 << 18);
+        CHECK(large.elements().items == Strings(2, good));
+        CHECK(large.reported("limit") == 1);
+        CHECK(large.suspects == 1);
+    }
     Reading deep("[" + good + R"(, {"a": )" + std::string(5000, '[') + std::string(5000, ']') +
                      "}, " + good + "]",
                  1 << 18);
     CHECK(deep.elements().items == Strings(2, good));
+    CHECK(deep.reported("limit") == 1);
     CHECK(deep.suspects == 1);
 }
 

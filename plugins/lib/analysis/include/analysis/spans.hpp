@@ -56,12 +56,12 @@ public:
     // If so, it records all that the device did, even where none of that is compute.
     bool traces_launches() const { return traces_launches_; }
 
-    // From the first to the last device work. Spans that lie weeks from the rest have a broken
-    // timestamp: they are left out, with a warning. Needs at least one span.
+    // From the first to the last device work. Spans that lie days from the rest have a broken
+    // timestamp: they are left out, with an error. Needs at least one span.
     Interval window(const msprof::Context& context);
 
 private:
-    static constexpr int era_bits = 50; // 13 days
+    static constexpr int era_bits = 46; // 19.5 hours
     struct Era {
         Interval extent{INT64_MAX, INT64_MIN};
         std::int64_t spans = 0;
