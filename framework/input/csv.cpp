@@ -81,26 +81,49 @@ private:
     std::size_t find_header(const Block& block) {
         line_break_ = line_break_ ? line_break_ : line_break_of(block);
         std::size_t at = line_break_ && next_line_ == 1 ? byte_order_mark(block, trouble_) : 0;
-        while (line_break_ && !layout_ && at < block.bytes.size() &&
-               lines_tried_ < max_lines_above_header) {
+        while (line_break_ && !layout_ && at < block.bytes.size()) {
             const std::size_t end = block.bytes.find(*line_break_, at);
             if (end == std::string_view::npos && !block.ends_run) {
                 return at;
             }
             const std::string_view line = block.bytes.substr(at, end - at);
+            if (line.find('\0') != std::string_view::npos) {
+                return refuse(block, "no usable header: NUL bytes, so part of the file was "
+                                     "zero-filled");
+            }
             if (!is_blank_row(line)) {
-                layout_ = search_.try_line(line, *line_break_);
-                ++lines_tried_;
+                auto layout = search_.try_line(line, *line_break_);
+                if (layout && end == std::string_view::npos) {
+                    return refuse(block, "the file ends within its header, as if cut off");
+                }
+                if (!layout && ++lines_above_ > max_lines_above_header) {
+                    return refuse(block, past_the_limit());
+                }
+                layout_ = std::move(layout);
             }
             at = std::min(at + line.size() + 1, block.bytes.size());
             ++next_line_;
         }
-        if (!layout_ && lines_tried_ > 0 &&
-            (block.ends_run || lines_tried_ == max_lines_above_header)) {
-            trouble_.lost({block.path, 1, MSPROF_AT_LINE}, search_.complaint());
-            return stop;
+        if (layout_ || !block.ends_run) {
+            return at;
         }
-        return at;
+        if (lines_above_ > 0) {
+            return refuse(block, search_.complaint());
+        }
+        // A file that could not be read has been reported as such.
+        return trouble_.status() == MSPROF_OK ? refuse(block, "the file is empty") : at;
+    }
+
+    // A long file whose header lacks a column reaches the limit too.
+    std::string past_the_limit() const {
+        return (search_.has_seen_a_column() ? search_.complaint() : "no header") +
+               "; the search ends at the limit of " + std::to_string(max_lines_above_header) +
+               " lines above a header";
+    }
+
+    std::size_t refuse(const Block& block, const std::string& cause) {
+        trouble_.lost({block.path, 1, MSPROF_AT_LINE}, cause);
+        return stop;
     }
 
     std::span<const msprof_csv_column> columns_;
@@ -111,7 +134,7 @@ private:
     std::optional<char> line_break_;
     std::optional<CsvLayout> layout_;
     std::int64_t next_line_ = 1;
-    std::int64_t lines_tried_ = 0;
+    std::int64_t lines_above_ = 0;
     std::vector<Slot> slots_;
 };
 

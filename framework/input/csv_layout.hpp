@@ -46,6 +46,7 @@ public:
 
     // Why no line so far was the header.
     const std::string& complaint() const { return complaint_; }
+    bool has_seen_a_column() const { return most_found_ > 0; }
 
 private:
     std::span<const msprof_csv_column> columns_;

@@ -47,10 +47,10 @@ RowReader::RowReader(std::span<const msprof_csv_column> columns, const CsvLayout
 inline void RowReader::add(std::uint32_t bounds, std::string_view row, const Place& place) {
     rows_.push_back(bounds);
     lines_.push_back(place.position);
-    if (ends_text(row) && layout_.used == layout_.names.size() && !row.ends_with('"') &&
-        !row.ends_with('\r')) [[unlikely]] {
-        trouble_.warn(place, "the last line has no line break: if the file was cut off, its last "
-                             "value is too short");
+    // Only a warning, since healthy exports end like this too.
+    if (ends_text(row)) [[unlikely]] {
+        trouble_.warn(place, "the last line has no line break: if the file was cut off, later rows "
+                             "are lost and the last value may be too short");
     }
 }
 

@@ -77,15 +77,8 @@ private:
                 }
             }
         };
-        bool has_rows = false;
-        const auto commit = [&](SpanMaker* spans, const auto& /*rows*/) {
-            has_rows = true;
-            spans->commit(totals_);
-        };
-        if (capture_.read(file, format, static_cast<SpanMaker*>(nullptr), parse, commit) &&
-            !has_rows && capture_.peek(file, 1).empty()) {
-            capture_.error(file, "the file is empty");
-        }
+        const auto commit = [&](SpanMaker* spans, const auto& /*rows*/) { spans->commit(totals_); };
+        capture_.read(file, format, static_cast<SpanMaker*>(nullptr), parse, commit);
     }
 
     void read_serially(const std::function<void(const TaskVisitor&)>& source) {

@@ -55,9 +55,9 @@ def test_empty_file_blank_line_and_comma_in_a_bare_name(tmp_path):
     row = "Device,Add,Add-op1,Default/a,b-Cell/Add-op1,2,10,5,1,4,2"
     write_lines(tmp_path / "gpu_op_detail_info_0.csv", [gpu.OPERATORS_HEADER, row, ""])
     write_lines(tmp_path / "gpu_activity_data_0.csv", [])
-    report = analyse(tmp_path)
+    report = analyse(tmp_path, status=3)
     assert totals(report["operators"]) == {"Default/a,b-Cell/Add-op1": [2, 10_000]}
-    assert report["diagnostics"] == []
+    assert report.one("diagnostics")["file"] == "gpu_activity_data_0.csv"
 
 
 @pytest.mark.parametrize("name", ["const*, void*)", 'f<"x">(int, int)'])

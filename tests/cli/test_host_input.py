@@ -20,6 +20,7 @@ VARIATIONS = {
     "doubled CR": CLEAN.replace("\n", "\r\r\n"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n,,,,\n  \n"),
     "title": 'sep=,\nRun 7, "final\n\n' + CLEAN,
+    "longest title": "title\n" * 100 + CLEAN,
     "header spelling": " NAME ,Kind,Start_US,durationus,Step\n" + ROWS,
     "reordered": "".join(",".join(line.split(",")[::-1]) + "\n" for line in LINES),
     "extra column": "".join(f'"a, ""b""\nc",{line},x\n' for line in LINES).replace("\nc", "", 1),
@@ -146,6 +147,33 @@ def test_a_timestamp_years_from_the_rest_is_an_error(tmp_path, sheet):
 def test_a_last_value_that_may_be_cut_short_is_pointed_out(tmp_path, sheet):
     warning = read(tmp_path, sheet, CLEAN.rstrip()).one("diagnostics", severity="warning")
     assert "no line break" in warning["message"]
+
+
+def test_a_cut_in_an_unused_last_column_is_pointed_out(tmp_path, sheet):
+    data = "\n".join(line + ",note" for line in LINES[:2])
+    warning = read(tmp_path, sheet, data).one("diagnostics", severity="warning")
+    assert "later rows" in warning["message"]
+
+
+DAMAGED_HEADERS = {
+    "no bytes": ("", "is empty"),
+    "blank lines": ("\ufeff\n\n", "is empty"),
+    "cut in an unused name": (LINES[0] + ",no", "within its header"),
+    "cut before the line break": (LINES[0] + "\r", "within its header"),
+    "zeros to the end": (LINES[0] + ",no" + "\0" * 50, "zero-filled"),
+    "zeros into the rows": (LINES[0] + ",no" + "\0" * 50 + ROWS, "zero-filled"),
+    "zeros before a repeated header": ("\0" * 50 + ROWS + CLEAN, "zero-filled"),
+    "too long a title": ("title\n" * 101 + CLEAN, "no header; the search ends at the limit of 100"),
+    "a column short, and long": (HEADER.replace("ame", "o") + ROWS * 101, "lacks the column"),
+}
+
+
+@pytest.mark.parametrize("name", DAMAGED_HEADERS)
+def test_a_damaged_header_is_one_error_that_names_the_cause(tmp_path, sheet, name):
+    data, cause = DAMAGED_HEADERS[name]
+    for size in 7, 1 << 18:
+        (error,) = read(tmp_path, sheet, data, status=3, env={"MSPROF_BLOCK_BYTES": size}).errors()
+        assert cause in error["message"]
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, lambda path: os.symlink(path, path)])

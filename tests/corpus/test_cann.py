@@ -133,8 +133,8 @@ def test_every_header_form_is_read_alone_and_in_its_folder(corpus):
     folder = corpus / "cann-csv-variants" / "input"
     together = analyse(folder, "--plugins", "cann,cann-counters")
     # Its publishers deleted one duration, and the corpus counts the wait that took its place.
-    warning = together.one("diagnostics", plugin="cann", severity="warning")
-    assert (warning["position"], warning["count"]) == (17, 1)
+    warning = together.one("diagnostics", plugin="cann", file="2023-09/op_summary_1.csv")
+    assert (warning["severity"], warning["position"], warning["count"]) == ("warning", 17, 1)
     for capture, vendor in enumerate(expected(corpus, "cann-csv-variants")["files"]):
         alone = analyse(folder / vendor["file"], "--plugins", "cann")
         for rows in alone["operators"], together.rows("operators", capture=capture):
