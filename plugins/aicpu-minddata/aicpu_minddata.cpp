@@ -181,6 +181,9 @@ private:
         };
         const auto commit = [&](State& state, const auto& /*batch*/) { flush(state); };
         for (const SliceRun& slices : runs_) {
+            if (form_ == Form::entries) {
+                mindspore::report_zeroed_start(capture, slices);
+            }
             if (form_ == Form::records) {
                 capture.read(slices, mindspore::aicpu_mixed_records, blank, parse_records, commit);
             } else {

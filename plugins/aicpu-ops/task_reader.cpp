@@ -1,5 +1,6 @@
 #include "task_reader.hpp"
 
+#include <mindspore/headers.hpp>
 #include <mindspore/lines.hpp>
 #include <msprof/csv.hpp>
 
@@ -132,6 +133,7 @@ bool read_text(const Capture& capture, const SliceRun& slices, const MakeSink& m
         seam.joiner = joined.joiner;
         found |= joined.commit();
     };
+    mindspore::report_zeroed_start(capture, slices);
     capture.read(slices, Lines{.end_at_nul = true}, Joined(seam), parse, commit);
     seam.joiner.finish();
     return found;
@@ -172,10 +174,13 @@ void add_stored(const Capture& capture, const StoredRow& row, Place place,
 }
 
 bool read_stored_text(const Capture& capture, const File& file, const MakeSink& make_sink) {
-    const bool has_execution = capture.peek(file, 512).find("execution_time") != std::string::npos;
+    const bool has_execution =
+        mindspore::header_key(capture.peek(file, 512)).find("executiontime") != std::string::npos;
     const auto parse = [&](const LineBatch& lines, std::size_t i, std::vector<Task>& tasks) {
         std::string_view line = lines[i];
-        if (line.starts_with("AI CPU Total") || mindspore::is_heading(lines, i)) {
+        const bool is_total = !detail::is_digit(line.front()) &&
+                              mindspore::header_key(line).starts_with("aicputotal");
+        if (is_total || mindspore::is_heading(lines, i)) {
             return;
         }
         mindspore::Scanner serial(line);

@@ -1,5 +1,6 @@
 #include "stored.hpp"
 
+#include <mindspore/headers.hpp>
 #include <mindspore/items.hpp>
 #include <mindspore/scanner.hpp>
 #include <mindspore/task_files.hpp>
@@ -47,12 +48,13 @@ StoredOperators read_operator_times(const Capture& capture, const File& file) {
     capture.read(file, Lines{}, [&](const LineBatch& lines) {
         for (std::size_t i = 0; i < lines.size(); ++i) {
             std::string_view line = lines[i];
-            if (line.starts_with("total op ")) {
+            if (lower_case(line.substr(0, 5)) == "total" &&
+                mindspore::matches("totalop#*", mindspore::header_key(line))) {
                 has_total = true;
                 continue;
             }
             if (operators.empty() && !mindspore::matches("*#", line.substr(line.size() - 1))) {
-                has_counts |= line.ends_with("execution_times");
+                has_counts |= mindspore::header_key(line).ends_with("executiontimes");
                 continue;
             }
             const Int count = has_counts ? parse_integer(mindspore::take_last_word(line)) : Int();

@@ -39,12 +39,15 @@ struct GpuCudaActivity {
                          csv::micros("max_duration(us)").optional(),
                          csv::text("type").optional()};
         for (const File& file : capture.files()) {
+            const auto checked = [&](Int figure) {
+                return mindspore::unless_negative(capture, file, figure);
+            };
             capture.read_into(kernels, file, format, [&](auto& out, const auto& in) {
                 for (const auto [name, op, stream, block, grid, count, total, mean, min, max,
                                  call] : in) {
                     if (!mindspore::is_sum_row(capture, file, name)) {
-                        out.add(name, op, stream, block, grid, count, total, mean, min, max,
-                                mindspore::kind_of_kernel(capture.text(name)), call);
+                        out.add(name, op, stream, block, grid, count, total, mean, checked(min),
+                                checked(max), mindspore::kind_of_kernel(capture.text(name)), call);
                     }
                 }
             });

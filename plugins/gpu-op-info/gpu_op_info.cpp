@@ -1,6 +1,7 @@
 // The GPU back end's totals by operator. Their times span the whole launch call; the `activity`
 // columns are the kernels and copies within it.
 #include <mindspore/layout.hpp>
+#include <mindspore/stored_totals.hpp>
 #include <msprof/plugin.hpp>
 
 namespace {
@@ -37,9 +38,13 @@ struct GpuOpInfo {
                          csv::integer("cuda_activity_call_count").optional()};
         const Text device = capture.intern("device");
         for (const File& file : capture.files()) {
+            const auto checked = [&](Int figure) {
+                return mindspore::unless_negative(capture, file, figure);
+            };
             capture.read_into(operators, file, format, [&](auto& out, const auto& in) {
                 for (const auto [name, type, count, total, mean, share, brief, busy, calls] : in) {
-                    out.add(name, type, device, count, total, mean, share, brief, busy, calls);
+                    out.add(name, type, device, count, total, mean, share, brief, checked(busy),
+                            checked(calls));
                 }
             });
         }

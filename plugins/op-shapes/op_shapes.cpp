@@ -74,6 +74,10 @@ Operators read_executions(const Capture& capture, const File& file) {
         counted.places.clear();
         counted.lines.clear();
         for (std::size_t i = 0; i < lines.size(); ++i) {
+            if (lines.is_open(i)) { // it may have lost whole inputs
+                capture.error(lines.place(i), "the line is cut off");
+                continue;
+            }
             const auto [place, is_new] = counted.places.try_emplace(lines[i], counted.lines.size());
             if (is_new) {
                 counted.lines.push_back({capture.intern(lines[i]), i, 0});

@@ -53,9 +53,13 @@ Operators read_graph(const Capture& capture, const Framework& framework) {
         if (line) {
             operators.push_back({capture.intern(line->name), capture.intern(line->type)});
         }
-        // Reading the names has reported lines without one.
-        if (line ? !parse_tensors(capture, line->tensors, is_ge, operators.back())
-                 : framework.form() != mindspore::FrameworkForm::text) {
+        const bool is_whole = line &&
+                              parse_tensors(capture, line->tensors, is_ge, operators.back()) &&
+                              !lines.is_open(i);
+        // Reading the names has reported lines that end before their tensors.
+        const bool is_reported =
+            framework.form() == mindspore::FrameworkForm::text && (!line || line->tensors.empty());
+        if (!is_whole && !is_reported) {
             capture.error(lines.place(i), "the line is cut off");
         }
     };

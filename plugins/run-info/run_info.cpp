@@ -130,8 +130,18 @@ void add_parallelism(Int rank, Settings& settings) {
     }
 }
 
-void add_clock(const Capture& capture, Settings& settings) {
-    const mindspore::Clock clock(capture);
+void add_device(const Capture& capture, const mindspore::Clock& clock, Settings& settings) {
+    std::map<std::string_view, std::string> texts{
+        {"info.json.#", std::string(clock.device_info())}};
+    for (const std::string_view file : {"start_info.#", "end_info.#"}) {
+        texts[file] = mindspore::read_settings(capture, {file}, "its times may be missing").text;
+    }
+    for (const Renamed& entry : device_keys) {
+        settings[entry.key] = mindspore::json_scalar(texts[entry.file], entry.recorded);
+    }
+}
+
+void add_clock(const Capture& capture, const mindspore::Clock& clock, Settings& settings) {
     if (clock.is_foreign()) {
         return;
     }
@@ -142,7 +152,7 @@ void add_clock(const Capture& capture, Settings& settings) {
     } else if (capture.backend() == "ascend") {
         settings["clock"] = clock.is_tied_to_host() ? "host_monotonic" : "device";
     }
-    const std::string host = mindspore::small_file(capture, "host_start.log.#");
+    const std::string_view host = clock.host_start();
     const Int unix_ns = mindspore::labelled_number(host, "clock_realtime");
     const Int monotonic_ns = mindspore::labelled_number(host, "clock_monotonic_raw");
     if (unix_ns >= 0 && monotonic_ns >= 0) {
@@ -178,11 +188,9 @@ struct RunInfo {
             capture.identify(recorded);
         }
         add_parallelism(is_rank ? recorded : capture.rank(), settings);
-        for (const Renamed& entry : device_keys) {
-            const std::string text = mindspore::small_file(capture, entry.file);
-            settings[entry.key] = mindspore::json_scalar(text, entry.recorded);
-        }
-        add_clock(capture, settings);
+        const mindspore::Clock clock(capture);
+        add_device(capture, clock, settings);
+        add_clock(capture, clock, settings);
         for (const auto& [key, value] : settings) {
             if (!value.empty()) {
                 capture.rows(tables::run_info).add(key, value);

@@ -5,6 +5,7 @@
 
 #include <mindspore/framework.hpp>
 #include <mindspore/items.hpp>
+#include <mindspore/lines.hpp>
 #include <msprof/decimal.hpp>
 #include <msprof/text.hpp>
 
@@ -16,7 +17,7 @@ public:
         for (const mindspore::SliceRun& run : mindspore::slices(capture, point_files)) {
             capture.read(run, msprof::Lines{}, [&](const msprof::LineBatch& lines) {
                 for (std::size_t i = 0; i < lines.size(); ++i) {
-                    add_point(lines[i], lines.place(i));
+                    add_point(lines, i);
                 }
             });
         }
@@ -52,12 +53,13 @@ public:
     }
 
 private:
-    void add_point(std::string_view line, msprof::Place place) {
+    void add_point(const msprof::LineBatch& lines, std::size_t index) {
+        std::string_view line = lines[index];
         const msprof::Int tag = msprof::parse_integer(msprof::take_first(line, ' '));
-        if (tag >= 0 && !line.empty()) {
+        if (tag >= 0 && !line.empty() && !lines.is_open(index)) {
             by_tag_[*tag] = capture_.text(capture_.intern(msprof::trim(line)));
         } else {
-            capture_.error(place, "the line is not TAG NAME");
+            mindspore::report_line(capture_, lines, index, "tag name");
         }
     }
 

@@ -171,8 +171,9 @@ public:
         if (summary_.count() > 0) {
             summary_.add_row(capture);
         }
-        const auto info = mindspore::pick(capture, point_info_files);
-        const std::string stored = info ? capture.peek(*info, mindspore::info_limit) : "";
+        const std::string stored =
+            mindspore::read_settings(capture, point_info_files, "its operators may be missing")
+                .text;
         for (const auto& [point, name] :
              {std::pair("fp_start", points[0]), {"bp_end", points[1]}}) {
             const std::string_view known =

@@ -1,11 +1,12 @@
 // Steps from step_trace_raw_N_detail_time.csv.
 #include "steps.hpp"
 
+#include <mindspore/headers.hpp>
 #include <mindspore/items.hpp>
 #include <msprof/csv.hpp>
 #include <msprof/text.hpp>
 
-#include <set>
+#include <map>
 
 namespace steps {
 namespace {
@@ -35,25 +36,50 @@ Slot parse_column(std::string_view column) {
             std::string(is_unknown ? "" : label)};
 }
 
+// A slot's column name less the suffix, with underscores between its words. Empty for other
+// columns.
+std::string stem_of(std::string_view column, std::string_view suffix) {
+    const std::string key = mindspore::header_key(column);
+    const std::string suffix_key = mindspore::header_key(suffix);
+    if (!key.starts_with("stream") || !key.ends_with(suffix_key)) {
+        return "";
+    }
+    // Where the underscores are intact, a blank belongs to the operator's name.
+    const bool is_intact = column.starts_with("stream_") && column.ends_with(suffix);
+    std::string stem = is_intact ? std::string(column) : mindspore::with_underscores(column);
+    for (std::size_t letters = suffix_key.size(); letters > 0; stem.pop_back()) {
+        letters -= stem.back() == '_' ? 0 : 1;
+    }
+    stem.erase(stem.find_last_not_of('_') + 1);
+    return stem.erase(0, stem.find_first_not_of('_'));
+}
+
 // The names of the slots' start and end columns, in turn.
-std::vector<std::string> find_slots(const std::vector<std::string>& header,
+std::vector<std::string> find_slots(const Capture& capture, const File& file,
+                                    const std::vector<std::string>& header,
                                     std::vector<Slot>& slots) {
-    std::set<std::string> known;
+    std::map<std::string, std::string> ends; // by stem
     for (const std::string& column : header) {
-        known.insert(lower_case(column));
+        if (const std::string stem = stem_of(column, end_suffix); !stem.empty()) {
+            ends.emplace(lower_case(stem), column);
+        }
     }
     std::vector<std::string> names;
+    std::int64_t lost = 0;
     for (const std::string& column : header) {
-        const std::string lower = lower_case(column);
-        if (!lower.starts_with("stream_") || !lower.ends_with(start_suffix)) {
-            continue;
-        }
-        const std::string stem = column.substr(0, column.size() - start_suffix.size());
-        if (known.erase(lower_case(stem).append(end_suffix)) > 0) {
+        const std::string stem = stem_of(column, start_suffix);
+        if (auto end = ends.extract(lower_case(stem)); end && end.key().starts_with("stream_")) {
             slots.push_back(parse_column(stem));
             names.push_back(column);
-            names.push_back(stem + std::string(end_suffix));
+            names.push_back(std::move(end.mapped()));
+        } else if (!stem.empty()) {
+            ++lost;
         }
+    }
+    lost = std::max<std::int64_t>(lost, std::ssize(ends));
+    if (lost > 0) {
+        capture.error(file, "a communication operator's columns lack its stream, start or end",
+                      lost);
     }
     return names;
 }
@@ -70,7 +96,8 @@ void read_stored_steps(const Capture& capture, const mindspore::Clock& clock, Tr
                        csv::integer("fp_point").timestamp(),
                        csv::integer("bp_point").timestamp().optional(),
                        csv::integer("end_point").timestamp()}};
-    const std::vector<std::string> names = find_slots(format.header(capture, *file), trace.slots);
+    const std::vector<std::string> names =
+        find_slots(capture, *file, format.header(capture, *file), trace.slots);
     for (const std::string& name : names) {
         format.columns.push_back(csv::integer(name.c_str()).timestamp().optional());
     }

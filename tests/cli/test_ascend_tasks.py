@@ -204,15 +204,15 @@ def test_recorded_tick_rate(tmp_path):
     assert totals(report) == {"A": (3, 600)}
 
 
-@pytest.mark.parametrize("ending, origin, warnings", [("00\n", "5000", 0), ("", "0", 1)])
-def test_a_clock_reading_that_may_be_cut_ties_nothing(tmp_path, ending, origin, warnings):
+@pytest.mark.parametrize("ending, origin, errors", [("00\n", "5000", 0), ("", "0", 1)])
+def test_a_clock_reading_that_may_be_cut_ties_nothing(tmp_path, ending, origin, errors):
     clocks = {
         "host_start.log.0": "[Device0]\nclock_monotonic_raw: 6000\n",
         "dev_start.log.0": "cntvct: 1" + ending,
     }
-    report = read(tmp_path, {LOG: WHOLE, NAMES: "A 1 1 1\n", **clocks})
+    report = read(tmp_path, {LOG: WHOLE, NAMES: "A 1 1 1\n", **clocks}, status=3 if errors else 0)
     assert report.one("captures")["origin_ns"] == origin
-    assert len(report.rows("diagnostics", severity="warning")) == warnings
+    assert len(report["diagnostics"]) == errors
 
 
 def test_two_runs_are_two_captures_and_stored_files_count_once(tmp_path):

@@ -1,78 +1,62 @@
 #include <mindspore/clock.hpp>
 
 #include <msprof/decimal.hpp>
-#include <msprof/text.hpp>
 
 namespace mindspore {
 namespace {
 
 constexpr std::int64_t ns_per_second = 1'000'000'000;
-constexpr std::int64_t least_unix_ns = ns_per_second * ns_per_second; // so has all 19 digits
 
 __extension__ using Wide = unsigned __int128;
 
 } // namespace
 
-std::string small_file(const msprof::Capture& capture, std::string_view pattern) {
-    const auto file = pick(capture, {pattern});
-    return file ? capture.peek(*file, info_limit) : "";
-}
-
-std::string_view json_scalar(std::string_view text, std::string_view key) {
-    const std::size_t at = text.find('"' + std::string(key) + '"');
-    if (at == std::string_view::npos) {
-        return {};
-    }
-    text.remove_prefix(at + key.size() + 2);
-    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n:\"")));
-    const std::size_t end = text.find_first_of("\",}]");
-    return end == std::string_view::npos ? "" : msprof::trim(text.substr(0, end));
-}
-
-msprof::Int labelled_number(std::string_view text, std::string_view key) {
-    const std::size_t at = text.find(key);
-    if (at == std::string_view::npos) {
-        return std::nullopt;
-    }
-    text.remove_prefix(at);
-    const std::size_t end = text.find_first_of("\r\n");
-    std::string_view line = text.substr(0, end);
-    const msprof::Int number = msprof::parse_integer(msprof::trim(msprof::take_last(line, ':')));
-    return end != std::string_view::npos || number >= least_unix_ns ? number : std::nullopt;
-}
-
 Clock::Clock(const msprof::Capture& capture)
     : is_foreign_(pick(capture, {"msprof_*", "op_summary*"}).has_value()) {
-    const std::string info = small_file(capture, "info.json.#");
-    const auto hertz = msprof::parse_decimal(json_scalar(info, "hwts_frequency"), 6);
+    device_info_ = read_settings(capture, {"info.json.#"},
+                                 "it may lack the tick rate, without which times assume 100 MHz")
+                       .text;
+    const std::string_view megahertz = json_scalar(device_info_, "hwts_frequency");
+    const auto hertz = msprof::parse_decimal(megahertz, 6);
     if (hertz >= 1000 && hertz <= 1000 * ns_per_second) {
         hertz_ = *hertz;
+    } else if (!megahertz.empty()) {
+        capture.error(*pick(capture, {"info.json.#"}),
+                      "the tick rate is impossible, so times assume 100 MHz");
     }
     ns_per_tick_ = ns_per_second % hertz_ == 0 ? ns_per_second / hertz_ : 0;
     most_ticks_ = static_cast<std::uint64_t>(
         std::min<Wide>(Wide{longest_ns} * hertz_ / ns_per_second, longest_ns));
 
     const auto is_time = [](msprof::Int ns) { return ns >= 0 && ns <= longest_ns; };
-    const auto host =
-        labelled_number(small_file(capture, "host_start.log.#"), "clock_monotonic_raw");
-    const auto tick = labelled_number(small_file(capture, "dev_start.log.#"), "cntvct");
+    bool is_damaged = false;
+    const auto readings = [&](std::string_view name, std::initializer_list<std::string_view> keys) {
+        SideFile file =
+            read_readings(capture, name, keys, "the device's times may not be tied to the host's");
+        is_damaged |= file.is_damaged;
+        return std::move(file.text);
+    };
+    host_start_ = readings("host_start.log.#", {"clock_monotonic_raw"});
+    const auto host = labelled_number(host_start_, "clock_monotonic_raw");
+    const auto tick = labelled_number(readings("dev_start.log.#", {"cntvct"}), "cntvct");
     if (is_time(host) && tick > 0 && duration(*tick) != invalid) {
         tick_offset_ns_ = *host - duration(*tick);
         is_tied_ = true;
     }
 
-    const std::string anchor = small_file(capture, "start_time_#.txt");
+    const bool is_gpu = capture.backend() == "gpu";
+    const std::string anchor =
+        is_gpu ? readings("start_time_#.txt", {"host_monotonic_raw_time", "gpu_start_time"}) : "";
     const auto anchor_host = labelled_number(anchor, "host_monotonic_raw_time");
     const auto anchor_gpu = labelled_number(anchor, "gpu_start_time");
-    if (capture.backend() == "gpu" && is_time(anchor_host) && is_time(anchor_gpu)) {
+    if (is_time(anchor_host) && is_time(anchor_gpu)) {
         host_offset_ns_ = *anchor_gpu - *anchor_host;
         is_tied_ = true;
     }
 
-    const auto file =
-        pick(capture, {capture.backend() == "gpu" ? "start_time_#.txt" : "dev_start.log.#"});
-    if (file && !is_tied_) {
-        capture.warn(*file, "a clock file is absent, cut off or damaged, so the device's times are "
+    const auto file = pick(capture, {is_gpu ? "start_time_#.txt" : "dev_start.log.#"});
+    if (file && !is_tied_ && !is_damaged) {
+        capture.warn(*file, "a clock reading is absent or impossible, so the device's times are "
                             "not tied to the host's");
     }
 }

@@ -62,16 +62,17 @@ DoneFiles done_files(const msprof::Capture& capture) {
     return found;
 }
 
-bool is_short(const msprof::Capture& capture, const File& slice, const DoneFiles& done) {
-    const auto mark = done.find(slice.path);
-    if (mark == done.end()) {
-        return false;
-    }
-    const std::string text = capture.peek(*mark->second, 64);
+msprof::Int announced_size(const msprof::Capture& capture, const File& done) {
+    const std::string text = capture.peek(done, 64);
     std::string_view rest = text;
     std::string_view line = msprof::trim(msprof::take_first(rest, '\n'));
-    return msprof::take_first(line, ':') == "filesize" &&
-           msprof::parse_integer(line) > static_cast<std::int64_t>(slice.size);
+    return msprof::take_first(line, ':') == "filesize" ? msprof::parse_integer(line) : std::nullopt;
+}
+
+bool is_short(const msprof::Capture& capture, const File& slice, const DoneFiles& done) {
+    const auto mark = done.find(slice.path);
+    return mark != done.end() &&
+           announced_size(capture, *mark->second) > static_cast<std::int64_t>(slice.size);
 }
 
 std::map<std::int64_t, File> numbered(const msprof::Capture& capture, std::string_view pattern) {
@@ -83,6 +84,25 @@ std::map<std::int64_t, File> numbered(const msprof::Capture& capture, std::strin
         }
     }
     return found;
+}
+
+// Before the first slice and after the last, only a ".done" file shows that one is missing. Returns
+// how many such there are before the first.
+std::int64_t report_missing_ends(const msprof::Capture& capture, const Patterns& patterns,
+                                 const std::map<std::int64_t, File>& found) {
+    std::map<std::int64_t, File> marks;
+    for (const std::string_view pattern : patterns) {
+        marks.merge(numbered(capture, std::string(pattern) + ".done"));
+    }
+    std::int64_t leading = 0;
+    for (const auto& [number, mark] : marks) {
+        const bool is_before = found.empty() || number < found.begin()->first;
+        if ((is_before || number > found.rbegin()->first) && announced_size(capture, mark) != 0) {
+            capture.error(mark, "the slice that this file marks as done is missing");
+            leading += is_before ? 1 : 0;
+        }
+    }
+    return leading;
 }
 
 } // namespace
@@ -155,10 +175,14 @@ std::vector<SliceRun> slices(const msprof::Capture& capture, const Patterns& pat
     std::int64_t expected = 0;
     bool follows_on = false;
     const DoneFiles done = done_files(capture);
+    const std::int64_t reported = report_missing_ends(capture, patterns, found);
+    // The profiler can age out its oldest slices, and their ".done" files with them.
+    if (!found.empty() && found.begin()->first > reported) {
+        const auto& [number, file] = *found.begin();
+        capture.warn(file, "the slices before this one are absent", number - reported);
+    }
     for (const auto& [number, file] : found) {
-        if (number != expected && runs.empty()) { // the profiler ages out its oldest slices
-            capture.warn(file, "the slices before this one are absent", number);
-        } else if (number != expected) {
+        if (number != expected && !runs.empty()) {
             capture.error(file, "a slice before this one is missing", number - expected);
         }
         if (number != expected || !follows_on) {

@@ -79,8 +79,11 @@ Text name_field(const msprof::Capture& capture, std::string_view field, const Ha
         return found == hashed.end() ? Text::null : found->second;
     }
     field.remove_prefix(8);
-    field = field.substr(0, field.find('\0'));
-    return field.empty() ? Text::null : capture.intern(field);
+    const std::string_view name = msprof::take_first(field, '\0');
+    // Zeros within a name show where its end is left, or where only a scope is.
+    const bool is_zeroed = field.find_first_not_of('\0') != std::string_view::npos ||
+                           name.ends_with('/') || name == "Default" || name == "Gradients";
+    return name.empty() || is_zeroed ? Text::null : capture.intern(name);
 }
 
 TypesByName read_types(const msprof::Capture& capture, const std::vector<SliceRun>& runs) {
@@ -194,7 +197,8 @@ void Framework::read_binary(const msprof::Capture& capture, const std::vector<Sl
         }
         const Text name = name_field(capture, {record + 8, 128}, hashed);
         if (name == Text::null) {
-            capture.error(records.place(i), "the task's name is empty, or absent from hash_dic");
+            capture.error(records.place(i),
+                          "the task's name is zero-filled, or absent from hash_dic");
             return;
         }
         tasks.push_back({.name = name,

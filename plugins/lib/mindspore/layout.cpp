@@ -382,8 +382,12 @@ std::vector<CaptureFiles> find_captures(const msprof::Discovery& found) {
 }
 
 void claim(const msprof::Discovery& found, const Patterns& patterns, const ClaimOptions& options) {
+    // A ".done" file may be all that is left of a slice.
+    const auto is_among = [](const Patterns& names, const File& file) {
+        return matches_any(names, without_suffix(file.name, ".done"));
+    };
     if (std::ranges::none_of(found.files(),
-                             [&](const File& file) { return matches_any(patterns, file.name); })) {
+                             [&](const File& file) { return is_among(patterns, file); })) {
         return;
     }
     Patterns wanted = patterns + options.with;
@@ -392,11 +396,13 @@ void claim(const msprof::Discovery& found, const Patterns& patterns, const Claim
     }
     for (const CaptureFiles& capture : find_captures(found)) {
         const bool is_exported = capture.vendor_export != nullptr;
-        if (!capture.has(patterns) || (is_exported && options.unless_exported)) {
+        const bool has_any = std::ranges::any_of(
+            capture.files, [&](const File* file) { return is_among(patterns, *file); });
+        if (!has_any || (is_exported && options.unless_exported)) {
             continue;
         }
         for (const File* file : capture.files) {
-            if (matches_any(wanted, without_suffix(file->name, ".done"))) {
+            if (is_among(wanted, *file)) {
                 found.claim(*file, capture.claim);
             }
         }

@@ -4,31 +4,19 @@
 // otherwise the ticks in nanoseconds. On a GPU it is the GPU's clock; on a CPU, the host's.
 #pragma once
 
-#include <mindspore/files.hpp>
+#include <mindspore/side_files.hpp>
 
 namespace mindspore {
 
 inline constexpr auto clock_files = std::to_array<std::string_view>(
     {"host_start.log.#", "dev_start.log.#", "info.json.#", "start_time_#.txt"});
 
-// No clock file is near this size.
-inline constexpr std::size_t info_limit = std::size_t{1} << 16;
-
-// The text of one of the capture's clock files. Empty if it has none.
-std::string small_file(const msprof::Capture& capture, std::string_view pattern);
-
-// The first value under `key` at any depth of a JSON text, without quotes. Empty if there is none.
-std::string_view json_scalar(std::string_view text, std::string_view key);
-
-// The number after "key:" in a file of such lines. Unknown if the file may end within it.
-msprof::Int labelled_number(std::string_view text, std::string_view key);
-
 class Clock {
 public:
     // Stands for a time that no clock shows. The host drops and reports a span that has it.
     static constexpr std::int64_t invalid = MSPROF_NULL_INT;
 
-    // Claim with ClaimOptions::clock.
+    // Claim with ClaimOptions::clock. It reports damaged clock files, so make one per run.
     explicit Clock(const msprof::Capture& capture);
 
     // A number of device ticks in nanoseconds, or `invalid`.
@@ -58,11 +46,17 @@ public:
     // Whether a vendor export sets the capture's clock instead, so that none of the above is on it.
     bool is_foreign() const { return is_foreign_; }
 
+    // The texts of info.json and host_start.log, which hold more than the clock needs.
+    std::string_view device_info() const { return device_info_; }
+    std::string_view host_start() const { return host_start_; }
+
 private:
     static constexpr std::int64_t longest_ns = (std::int64_t{1} << 62) - 1;
 
     std::int64_t scaled(std::uint64_t ticks) const;
 
+    std::string device_info_;
+    std::string host_start_;
     std::int64_t hertz_ = 100'000'000;
     std::int64_t ns_per_tick_ = 0; // 0 if that is not a whole number
     std::uint64_t most_ticks_ = 0;

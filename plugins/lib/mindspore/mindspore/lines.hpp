@@ -1,6 +1,7 @@
 // The lines of MindSpore's text files that hold no whole record.
 #pragma once
 
+#include <mindspore/files.hpp>
 #include <mindspore/scanner.hpp>
 
 namespace mindspore {
@@ -39,6 +40,17 @@ inline void warn_if_open(const msprof::Context& context, const msprof::LineBatch
                          std::size_t index) {
     if (lines.is_open(index)) [[unlikely]] {
         context.warn(lines.place(index), "the last line has no line break, as if cut off");
+    }
+}
+
+// For files whose entries end in NUL. The host reports a whole sector of NULs, but such a file may
+// be smaller than that.
+inline void report_zeroed_start(const msprof::Context& context, const SliceRun& run) {
+    constexpr std::size_t sector = 512;
+    const std::string head = context.peek(run, sector);
+    const std::size_t zeros = std::min(head.find_first_not_of('\0'), head.size());
+    if (zeros > 1 && zeros < sector) {
+        context.error(run.front(), "the file begins with NUL bytes: it was zero-filled");
     }
 }
 

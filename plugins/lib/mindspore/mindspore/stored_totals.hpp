@@ -17,6 +17,16 @@ inline bool is_sum_row(const msprof::Context& context, const msprof::File& file,
     return is_sum;
 }
 
+// A figure that its row can do without. A negative one is reported, and unknown.
+inline msprof::Int unless_negative(const msprof::Context& context, const msprof::File& file,
+                                   msprof::Int figure) {
+    if (figure.value_or(0) < 0) [[unlikely]] {
+        context.error(file, "a time or count is negative, and was left out of its row");
+        return std::nullopt;
+    }
+    return figure;
+}
+
 // An event file that was cut between two lines looks whole; only the totals can tell. Returns
 // false, with a warning, if `table` counts more than the `events` that `file` gave.
 inline bool matches_stored_count(const msprof::Capture& capture, const msprof::File& file,
