@@ -29,7 +29,7 @@ public:
                 std::string_view target = path[3];
                 const std::string_view entry = take_first(group, '@');
                 const Int source = parse_digits(take_first(target, '-'));
-                add(entry, group, source, parse_digits(target), std::exchange(transport, {}),
+                add(file, entry, group, source, parse_digits(target), std::exchange(transport, {}),
                     std::exchange(traffic, {}));
             }
         };
@@ -46,7 +46,7 @@ public:
                          csv::millis("transit_time").nullable()};
         database.read("CommAnalyzerMatrix", format, [&](const auto& rows) {
             for (const auto [entry, group, source, target, transport, bytes, duration] : rows) {
-                add(capture_.text(entry), capture_.text(group), source, target,
+                add(database.file(), capture_.text(entry), capture_.text(group), source, target,
                     capture_.text(transport), {bytes, duration});
             }
         });
@@ -80,9 +80,14 @@ private:
                pick.starts_with("bottom");
     }
 
-    void add(std::string_view entry, std::string_view communicator, Int source, Int target,
-             std::string_view transport, const Traffic& traffic) {
-        if (!is_repeated(entry) && known_id(source) && known_id(target) && source != target) {
+    void add(const File& file, std::string_view entry, std::string_view communicator, Int source,
+             Int target, std::string_view transport, const Traffic& traffic) {
+        if (is_repeated(entry) || !known_id(source) || !known_id(target) || source == target) {
+            return;
+        }
+        if (traffic.is_absurd()) {
+            capture_.error(file, absurd_total);
+        } else {
             links_[{group_id(communicator), *source, *target, std::string(transport)}].add(traffic);
         }
     }

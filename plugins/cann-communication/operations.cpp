@@ -77,8 +77,7 @@ public:
                 ByTransport& known = traffic[{in_step, operation, in_group}];
                 if (std::ranges::count(known, capture_.text(transport),
                                        &ByTransport::value_type::first) == 0) {
-                    known.emplace_back(capture_.text(transport),
-                                       Traffic{plausible(bytes), plausible(duration)});
+                    known.emplace_back(capture_.text(transport), Traffic{bytes, duration});
                 }
             }
         });
@@ -140,18 +139,20 @@ private:
         step.remove_prefix(step.starts_with("step") ? 4 : 0);
         rows_.add(parsed.name, collective_type(parsed.name), parsed.group, parsed.sequence,
                   known_id(parse_digits(step)), times.start, times.elapse, plausible(times.transit),
-                  plausible(times.wait), add_traffic(traffic), plausible(times.synchronization),
-                  plausible(times.idle), group_id(communicator));
+                  plausible(times.wait), add_traffic(file, traffic),
+                  plausible(times.synchronization), plausible(times.idle), group_id(communicator));
     }
 
     // Returns the bytes moved. SDMA repeats the transports within a node, unless it stands alone.
-    Int add_traffic(const ByTransport& traffic) {
+    Int add_traffic(const File& file, const ByTransport& traffic) {
         const bool is_itemised = std::ranges::any_of(traffic, [](const auto& entry) {
             return entry.first != "SDMA" && entry.first != "RDMA" && entry.second.bytes > 0;
         });
         Int bytes = 0;
         for (const auto& [transport, moved] : traffic) {
-            if (moved.bytes > 0 && !(is_itemised && transport == "SDMA")) {
+            if (moved.is_absurd()) {
+                capture_.error(file, absurd_total);
+            } else if (moved.bytes > 0 && !(is_itemised && transport == "SDMA")) {
                 accumulate(bytes, moved.bytes);
                 transports_[transport].add(moved);
             }

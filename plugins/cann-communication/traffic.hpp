@@ -7,6 +7,13 @@ namespace cann {
 
 inline constexpr int megabytes = 6; // as a power of ten
 
+// A number too large for 64 bits stays absurd, where other text is unknown.
+inline Int figure(std::string_view text, int scale) {
+    const Int value = parse_decimal(text, scale);
+    const bool is_number = text.find_first_of("0123456789") != std::string_view::npos;
+    return !value && is_number ? Int(figure_limit + 1) : value;
+}
+
 struct Traffic {
     Int bytes;
     Int duration_ns;
@@ -18,12 +25,16 @@ struct Traffic {
         ++count;
     }
 
+    bool is_absurd() const {
+        return !plausible(bytes.value_or(0)) || !plausible(duration_ns.value_or(0));
+    }
+
     // Takes a member of a JSON object.
     void set(std::string_view key, std::string_view value) {
         if (key == "Transit Size(MB)") {
-            bytes = plausible(parse_decimal(value, megabytes));
+            bytes = figure(value, megabytes);
         } else if (key == "Transit Time(ms)") {
-            duration_ns = plausible(parse_decimal(value, milliseconds));
+            duration_ns = figure(value, milliseconds);
         }
     }
 

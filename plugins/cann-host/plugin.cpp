@@ -78,7 +78,8 @@ void add_framework_operators(const Export& files) {
     files.read(Kind::operator_details, format, [&](const auto& rows) {
         for (std::size_t row = 0; row < rows.size(); ++row) {
             const auto [name, host_self, host_total, device_self, device_total] = rows[row];
-            if (!plausible(host_total.value_or(0)) || !plausible(device_total.value_or(0))) {
+            if (!plausible(host_total.value_or(0)) || !plausible(device_total.value_or(0)) ||
+                host_self > figure_limit || device_self > figure_limit) {
                 files.capture().error(rows.place(row), absurd_total);
                 continue;
             }

@@ -36,12 +36,6 @@ constexpr Table module_memory{{.name = "module_memory",
 constexpr double kilobyte = 1024;
 constexpr double megabyte = 1024 * 1024;
 
-Int to_bytes(Float size, double unit) {
-    const double bytes = size.value_or(-1) * unit;
-    return bytes >= 0 && bytes < static_cast<double>(figure_limit) ? Int(std::llround(bytes))
-                                                                   : std::nullopt;
-}
-
 // The frameworks write totals in MB, and msprof in KB.
 double unit_of_totals(const Context& context, const File& file) {
     const Head head(context, file);
@@ -128,6 +122,9 @@ public:
                  }
              });
         for (const auto& [name, sums] : operators) {
+            if (sums.total == figure_limit) {
+                capture_.error(file_, absurd_total);
+            }
             capture_.rows(operator_memory).add(name, sums.count, sums.total, sums.largest);
         }
     }
@@ -174,6 +171,16 @@ private:
         return component == "APP" ? 0 : component == "WORKSPACE" ? 1 : component == "GE" ? 2 : 3;
     }
 
+    // A negative figure is unknown.
+    Int to_bytes(Float size, double unit) const {
+        const double bytes = size.value_or(-1) * unit;
+        if (bytes >= static_cast<double>(figure_limit)) [[unlikely]] {
+            capture_.error(file_, absurd_total);
+            return std::nullopt;
+        }
+        return bytes >= 0 ? Int(std::llround(bytes)) : std::nullopt;
+    }
+
     static Text module_name(const Database::Names& /*names*/, Text name) { return name; }
     static Text module_name(const Database::Names& names, std::int64_t id) {
         return name_of(names, id);
@@ -198,16 +205,19 @@ private:
             }
         };
         for (const File& file : files_.files(kind)) {
+            file_ = file;
             units = {kilobyte, unit_of_totals(capture_, file)};
             capture_.read(file, csv_format, visit_own);
         }
-        if (!files_.has(kind)) {
-            files_.read(Kind::database, table, table_format, visit_own);
+        if (Database* database = files_.has(kind) ? nullptr : files_.database()) {
+            file_ = database->file();
+            database->read(table, table_format, visit_own);
         }
     }
 
     Capture& capture_;
     Export files_;
+    File file_{}; // being read
     PerText<bool> owned_;
 };
 

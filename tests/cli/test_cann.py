@@ -337,6 +337,82 @@ def test_a_broken_database_is_reported_once(tmp_path):
     assert [row["count"] for row in read(tmp_path, status=3).errors()] == [1]
 
 
+def test_a_zeroed_sector_of_a_database_is_an_error_or_changes_nothing(tmp_path):
+    path = exported(tmp_path, "database")
+    whole, clean, noticed = path.read_bytes(), read(tmp_path)["kernels"], 0
+    for at in range(512, len(whole), 3 * 512):
+        path.write_bytes(whole[:at] + bytes(512) + whole[at + 512 :])
+        report = read(tmp_path, status=None)
+        assert report.errors() or report["kernels"] == clean, at
+        noticed += any("zero-filled" in row["message"] for row in report.errors())
+    assert noticed > 10
+
+
+@pytest.mark.parametrize("text", [b"CREATE TABLE COMMUNICATION_OP", b"only-chip"])
+def test_zeros_in_a_definition_or_in_an_only_row_are_noticed(tmp_path, text):
+    path = exported(tmp_path, "database")
+    change_database(path, "UPDATE NPU_INFO SET name = 'only-chip'")
+    whole = path.read_bytes()
+    at = whole.rindex(text) // 512 * 512
+    path.write_bytes(whole[:at] + bytes(512) + whole[at + 512 :])
+    read(tmp_path, status=3)
+
+
+def test_zeros_where_two_stretches_of_a_table_meet_are_noticed(tmp_path):
+    path = exported(tmp_path, "database")
+    change_database(
+        path,
+        """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000)
+           INSERT INTO STRING_IDS SELECT 9000 + i, 'filler' || i || '.' FROM n""",
+    )
+    whole = path.read_bytes()
+    assert types(read(tmp_path)) == ANSWER["types"]
+    page = whole.rindex(b"filler5500.") // 4096 * 4096  # the row halfway through the ids
+    for at in range(page + 512, page + 4096, 512):
+        path.write_bytes(whole[:at] + bytes(512) + whole[at + 512 :])
+        read(tmp_path, status=3)
+
+
+@pytest.mark.parametrize(
+    "script, severity, cause",
+    [
+        ("DELETE FROM TASK WHERE rowid IN (5, 6)", "error", "lost their rows"),
+        ("DELETE FROM TASK WHERE rowid IN (1, 2)", "warning", "no row in the table TASK"),
+        ("UPDATE TASK SET taskType = 99999 WHERE rowid IN (5, 6)", "error", "STRING_IDS"),
+    ],
+)
+def test_rows_that_refer_to_nothing_are_counted(tmp_path, script, severity, cause):
+    change_database(exported(tmp_path, "database"), script)
+    found = read(tmp_path, status=3 if severity == "error" else 0).one("diagnostics", count=2)
+    assert found["severity"] == severity and cause in found["message"]
+
+
+def test_a_table_without_row_ids_is_read(tmp_path):
+    change_database(
+        exported(tmp_path, "database"),
+        """CREATE TABLE copy (id PRIMARY KEY, value) WITHOUT ROWID;
+           INSERT INTO copy SELECT * FROM STRING_IDS;
+           DROP TABLE STRING_IDS; ALTER TABLE copy RENAME TO STRING_IDS""",
+    )
+    assert types(read(tmp_path)) == ANSWER["types"]
+
+
+@pytest.mark.parametrize("sizes", [["1e30"], ["-1e30"], ["5e12", "5e12"]])
+def test_an_absurd_size_of_memory_is_an_error(tmp_path, sizes):
+    put(tmp_path / "operator_memory.csv", "Name,Size(KB)\n" + "".join(f"a,{n}\n" for n in sizes))
+    assert "absurd" in read(tmp_path, "cann-memory", status=3).errors()[0]["message"]
+
+
+@pytest.mark.parametrize("size", ["1e30", "1e12", "-5"])
+def test_an_absurd_size_of_traffic_is_an_error(tmp_path, size):
+    moved = f'{{"Transit Size(MB)": {size}, "Transit Time(ms)": 1}}'
+    operation = f'"Time": {{"Elapse Time(ms)": 1}}, "Bandwidth": {{"HCCS": {moved}}}'
+    for name, entry in ("communication", operation), ("communication_matrix", f'"0-1": {moved}'):
+        put(tmp_path / f"{name}.json", '{"step": {"collective": {"all-total@1": {%s}}}}' % entry)
+    errors = read(tmp_path, "cann-communication", status=3).errors()
+    assert ["absurd" in row["message"] for row in errors] == [True, True]
+
+
 def test_rows_left_in_a_write_ahead_log_are_reported(tmp_path):
     with closing(sqlite3.connect(exported(tmp_path, "database"))) as database:
         database.executescript("PRAGMA journal_mode = WAL; INSERT INTO TASK SELECT * FROM TASK")

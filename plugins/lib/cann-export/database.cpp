@@ -45,6 +45,7 @@ std::uint64_t promised_size(std::string_view header) {
 
 // A table's row ids, divided into stretches that can be read at the same time.
 struct RowIds {
+    bool exist = false;
     std::uint64_t first = 0;
     std::uint64_t extent = 0; // last - first
     std::uint64_t stretches = 1;
@@ -52,19 +53,29 @@ struct RowIds {
     RowIds(sqlite3* connection, const std::string& table, std::uint64_t file_size) {
         const Statement ends = prepare(connection, "SELECT (SELECT min(rowid) FROM " + table +
                                                        "), (SELECT max(rowid) FROM " + table + ")");
+        exist = ends != nullptr;
         if (ends && sqlite3_step(ends.get()) == SQLITE_ROW) {
-            first = static_cast<std::uint64_t>(sqlite3_column_int64(ends.get(), 0));
-            extent = static_cast<std::uint64_t>(sqlite3_column_int64(ends.get(), 1)) - first;
+            const std::int64_t lowest = sqlite3_column_int64(ends.get(), 0);
+            const std::int64_t highest = sqlite3_column_int64(ends.get(), 1); // 0 if zero-filled
+            first = static_cast<std::uint64_t>(lowest);
+            extent = static_cast<std::uint64_t>(std::max(lowest, highest)) - first;
             stretches = 1 + std::min(extent / 16384, file_size >> 16);
         }
     }
 
+    std::int64_t start(std::uint64_t index) const {
+        return static_cast<std::int64_t>(first + extent / stretches * index);
+    }
+
+    std::optional<RowRange> range(std::size_t index) const {
+        RowRange range;
+        range.first = index == 0 ? range.first : start(index);
+        range.last = index + 1 == stretches ? range.last : start(index + 1) - 1;
+        return exist ? std::optional(range) : std::nullopt;
+    }
+
     std::string condition(std::size_t index) const {
-        const auto bound = [&](std::uint64_t at) {
-            return std::to_string(static_cast<std::int64_t>(first + extent / stretches * at));
-        };
-        return (index == 0 ? "" : " AND rowid >= " + bound(index)) +
-               (index + 1 == stretches ? "" : " AND rowid < " + bound(index + 1));
+        return index == 0 ? "" : " AND rowid >= " + std::to_string(start(index));
     }
 };
 
@@ -90,8 +101,11 @@ Database::Database(const Context& context, const File& file) : context_(context)
         inflated_->replace(18, 2, "\1\1"); // in memory there can be no write-ahead log
     }
     connection_ = connect();
-    const Statement schema = prepare(connection_.get(), "SELECT count(*) FROM sqlite_master");
-    if (!schema || sqlite3_step(schema.get()) != SQLITE_ROW || promised_size(header) > size()) {
+    // A table whose definition is zero-filled would pass for one that was never there.
+    const Statement zeroed =
+        prepare(connection_.get(), "SELECT 1 FROM sqlite_master WHERE "
+                                   "rootpage IS NULL OR instr(CAST(sql AS BLOB), x'00')");
+    if (!zeroed || sqlite3_step(zeroed.get()) != SQLITE_DONE || promised_size(header) > size()) {
         report_damage();
     }
 }
@@ -137,12 +151,12 @@ std::vector<std::string> Database::columns_of(const char* table) const {
 }
 
 // A query for DatabaseRows::load. Empty if the table, or a column that it must have, is absent.
-std::string Database::select(const char* table, const Request& request) const {
+std::string Database::select(const char* table, const Request& request, bool has_ids) const {
     const std::vector<std::string> present = columns_of(table);
     if (present.empty()) {
         return {};
     }
-    std::string list;
+    std::string list = has_ids ? "rowid" : "NULL";
     for (const msprof_csv_column& column : request) {
         auto found = present.end();
         for (std::string_view names = column.names; !names.empty() && found == present.end();) {
@@ -153,14 +167,15 @@ std::string Database::select(const char* table, const Request& request) const {
                            std::string("the table ") + table + " has no column " + column.names);
             return {};
         }
-        list += (list.empty() ? "" : ", ") + (found == present.end() ? "NULL" : '"' + *found + '"');
+        list += ", " + (found == present.end() ? "NULL" : '"' + *found + '"');
     }
     return std::string("SELECT 1 FROM ") + table + " NOT INDEXED WHERE keep(" + list + ")";
 }
 
 void Database::scan(const char* table, const Request& request,
                     const std::function<void(const msprof_csv_rows&)>& visit) {
-    const std::string sql = select(table, request);
+    const RowIds ids(connection_.get(), table, size());
+    const std::string sql = select(table, request, ids.exist);
     if (sql.empty()) {
         return;
     }
@@ -171,7 +186,6 @@ void Database::scan(const char* table, const Request& request,
         strings_.emplace(); // STRING_IDS itself has no keys to look up
         strings_ = names("STRING_IDS");
     }
-    const RowIds ids(connection_.get(), table, size());
     const bool is_new = scanned_.insert(table).second;
     struct Stretch {
         Connection connection;
@@ -181,19 +195,32 @@ void Database::scan(const char* table, const Request& request,
         if (!stretch.connection) {
             stretch.connection = connect();
         }
-        if (!stretch.rows.load(stretch.connection.get(), sql + ids.condition(index)) && is_new) {
-            report_damage();
+        stretch.rows.load(stretch.connection.get(), sql + ids.condition(index), ids.range(index));
+    };
+    const auto report = [&](const char* cause, std::int64_t count) {
+        if (count > 0) {
+            context_.error(file_, cause, count);
         }
-        if (stretch.rows.lost() > 0) {
-            context_.error(file_, "a row lacks a value that it needs", stretch.rows.lost());
+    };
+    Int expected_id; // damage can lead the search for a stretch's first row astray
+    const auto deliver = [&](const Stretch& stretch, std::size_t) {
+        const DatabaseRows::Outcome& outcome = stretch.rows.outcome();
+        if (is_new) {
+            if (outcome.has_failed || (expected_id && expected_id != outcome.first_id)) {
+                report_damage();
+            }
+            report("part of the database was zero-filled or overwritten, and rows were lost",
+                   outcome.overwritten);
         }
+        expected_id = outcome.next_id;
+        report("a row lacks a value that it needs", outcome.incomplete);
+        report("a name is missing from the table STRING_IDS", outcome.unnamed);
+        stretch.rows.deliver(file_.path.data(), visit);
     };
     context_.parallel(ids.stretches,
                       Stretch{ids.stretches == 1 ? connection_ : nullptr,
                               DatabaseRows(context_, request, strings_ ? &*strings_ : nullptr)},
-                      load, [&](const Stretch& stretch, std::size_t) {
-                          stretch.rows.deliver(file_.path.data(), visit);
-                      });
+                      load, deliver);
 }
 
 Database::Names Database::names(const char* table) {

@@ -1,5 +1,7 @@
 #include "database_rows.hpp"
 
+#include <cann/export.hpp>
+
 #include <msprof/text.hpp>
 
 #include <sqlite3.h>
@@ -13,6 +15,8 @@ std::string_view text_of(sqlite3_value* value) {
     const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(value));
     return {text, static_cast<std::size_t>(sqlite3_value_bytes(value))};
 }
+
+bool is_null(sqlite3_value* value) { return sqlite3_value_type(value) == SQLITE_NULL; }
 
 // The exact value times 10^scale. A real counts as the shortest decimal that gives it.
 Int decimal_of(sqlite3_value* value, int type, int scale) {
@@ -37,13 +41,18 @@ DatabaseRows::DatabaseRows(const Context& context, std::span<const msprof_csv_co
     }
 }
 
-bool DatabaseRows::load(sqlite3* connection, const std::string& sql) {
+void DatabaseRows::load(sqlite3* connection, const std::string& sql,
+                        std::optional<RowRange> range) {
     size_ = 0;
-    lost_ = 0;
-    return connection != nullptr &&
-           sqlite3_create_function(connection, "keep", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, this,
-                                   keep, nullptr, nullptr) == SQLITE_OK &&
-           sqlite3_exec(connection, sql.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
+    range_ = range;
+    follows_damage_ = false;
+    outcome_ = {};
+    const bool has_run =
+        connection != nullptr &&
+        sqlite3_create_function(connection, "keep", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, this, keep,
+                                nullptr, nullptr) == SQLITE_OK &&
+        sqlite3_exec(connection, sql.c_str(), nullptr, nullptr, nullptr) == SQLITE_OK;
+    outcome_.has_failed = !has_run && !outcome_.next_id;
 }
 
 void DatabaseRows::deliver(const char* path,
@@ -73,8 +82,12 @@ void DatabaseRows::deliver(const char* path,
         if (type == SQLITE_INTEGER && column.is_plain) {
             is_known = (column.ints[row] = sqlite3_value_int64(value)) != MSPROF_NULL_INT;
         } else if (type == SQLITE_INTEGER && column.wanted.type == MSPROF_CSV_TEXT) {
-            const Text text = name_of(*strings_, sqlite3_value_int64(value));
-            is_known = (column.texts[row] = text) != Text::null;
+            const std::int64_t key = sqlite3_value_int64(value);
+            const Text* const text = strings_->find(key);
+            if (text == nullptr && is_id(key)) [[unlikely]] {
+                ++outcome_.unnamed;
+            }
+            is_known = (column.texts[row] = text == nullptr ? Text::null : *text) != Text::null;
         } else {
             is_known = convert(column, value, type);
         }
@@ -83,13 +96,40 @@ void DatabaseRows::deliver(const char* path,
         }
     }
     size_ = row + (is_whole ? 1 : 0);
-    lost_ += is_whole ? 0 : 1;
+    outcome_.incomplete += is_whole ? 0 : 1;
+}
+
+// False for a row beyond the range.
+[[gnu::always_inline]] inline bool DatabaseRows::take(sqlite3_value** values) {
+    if (range_) {
+        const std::int64_t id = sqlite3_value_int64(values[0]);
+        bool is_in_order = id > std::exchange(previous_id_, id);
+        if (!outcome_.first_id) [[unlikely]] {
+            outcome_.first_id = id;
+            is_in_order =
+                id >= range_->first &&
+                (id != 0 || !std::all_of(values + 1, values + 1 + columns_.size(), is_null));
+        }
+        if (id > range_->last) [[unlikely]] {
+            outcome_.next_id = id;
+            return false;
+        }
+        // A page fills from its end, so the zeros begin within the row that follows them.
+        if (!is_in_order || follows_damage_) [[unlikely]] {
+            follows_damage_ = !is_in_order;
+            ++outcome_.overwritten;
+            return true;
+        }
+    }
+    add(values + 1);
+    return true;
 }
 
 // Gives null, so that the query selects nothing.
 void DatabaseRows::keep(sqlite3_context* call, int /*count*/, sqlite3_value** values) noexcept {
     auto& self = *static_cast<DatabaseRows*>(sqlite3_user_data(call));
-    if (self.context_.guard([&] { self.add(values); }) != MSPROF_OK) {
+    bool goes_on = false;
+    if (self.context_.guard([&] { goes_on = self.take(values); }) != MSPROF_OK || !goes_on) {
         sqlite3_result_error_code(call, SQLITE_ABORT);
     }
 }
@@ -109,9 +149,14 @@ void DatabaseRows::grow() {
 }
 
 // False if the value is unknown.
-bool DatabaseRows::convert(Values& column, sqlite3_value* value, int type) const {
+bool DatabaseRows::convert(Values& column, sqlite3_value* value, int type) {
     if (column.wanted.type == MSPROF_CSV_TEXT) {
-        const std::string_view text = text_of(value);
+        std::string_view text = text_of(value);
+        // A long text has pages of its own, with no row id on them.
+        if (text.find(std::string_view("\0\0\0\0\0\0\0\0", 8)) != std::string_view::npos) {
+            ++outcome_.overwritten;
+            text = {};
+        }
         column.texts[size_] = text.empty() || text == "N/A" ? Text::null : context_.intern(text);
         return column.texts[size_] != Text::null;
     }

@@ -57,6 +57,7 @@ struct ComputeInfo {
     Text type;
     Text core;
     std::uint32_t blocks;
+    mutable bool has_run = false;
 };
 
 ById<ComputeInfo> read_compute_info(Database& database) {
@@ -89,8 +90,13 @@ public:
                          csv::integer("streamId").optional(),
                          csv::integer("connectionId").optional(),
                          csv::text("taskType").optional()};
+        std::size_t task_count = 0;
+        std::size_t orphans = infos.size();
         database_.read("TASK", format, [&](const auto& rows) {
+            task_count += rows.size();
             for (const auto [start, end, id, device, stream, connection, type] : rows) {
+                const ComputeInfo* info = infos.find(id);
+                orphans -= info != nullptr && !std::exchange(info->has_run, true) ? 1 : 0;
                 if (!files_.owns(device)) {
                     foreign_connections_.insert(connection.value_or(-1));
                     continue;
@@ -99,7 +105,7 @@ public:
                           .name = type,
                           .stream = stream,
                           .connection = known_id(connection)};
-                if (const ComputeInfo* info = infos.find(id)) {
+                if (info != nullptr) {
                     task.listed = Listed::compute;
                     task.name = info->name;
                     task.type = info->type;
@@ -109,6 +115,9 @@ public:
                 finish(task, start, end);
             }
         });
+        if (orphans > 0 && database_.has("TASK")) {
+            report_orphans(static_cast<std::int64_t>(orphans), task_count);
+        }
     }
 
     // Where an operation does not name its device, the tasks launched with it do.
@@ -140,6 +149,19 @@ public:
     }
 
 private:
+    // A task may be described and never run, but an export numbers the rows of TASK without gaps.
+    void report_orphans(std::int64_t count, std::size_t task_count) const {
+        if (task_count <= database_.estimate_rows("TASK")) {
+            files_.capture().error(database_.file(),
+                                   "compute tasks have lost their rows in the table TASK", count);
+        } else {
+            files_.capture().warn(database_.file(),
+                                  "compute tasks have no row in the table TASK: they did not "
+                                  "run while it was recorded, or their rows were removed",
+                                  count);
+        }
+    }
+
     [[gnu::always_inline]] void finish(Task& task, std::int64_t start, std::int64_t end) {
         const Int duration = elapsed(start, end);
         if (!duration) {

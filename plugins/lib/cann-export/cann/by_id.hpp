@@ -33,6 +33,7 @@ public:
     // Spares the array being moved as it grows.
     void reserve(std::size_t count) { dense_.reserve(count + slack); }
 
+    std::size_t size() const { return size_; }
     bool empty() const { return size_ == 0; }
 
 private:

@@ -22,7 +22,7 @@ public:
 
     bool has(const char* table) const { return !columns_of(table).empty(); }
 
-    // About how many rows a table has, and never more than the file could hold.
+    // From a table's first row id to its last, and never more than the file could hold.
     std::size_t estimate_rows(const char* table) const;
 
     // Calls visit(rows) in the table's order, or never if there is no such table. An integer in a
@@ -46,7 +46,7 @@ private:
 
     Connection connect() const;
     std::vector<std::string> columns_of(const char* table) const;
-    std::string select(const char* table, const Request& request) const;
+    std::string select(const char* table, const Request& request, bool has_ids) const;
     void scan(const char* table, const Request& request,
               const std::function<void(const msprof_csv_rows&)>& visit);
     std::uint64_t size() const { return inflated_ ? inflated_->size() : file_.size; }
