@@ -2,23 +2,12 @@
 #pragma once
 
 #include <cann/metadata.hpp>
+#include <msprof/standard_tables.hpp>
 
 namespace cann {
 
-inline constexpr Table collectives{{.name = "recorded_collectives"},
-                                   column::Text{"name"},
-                                   column::Text{"type"},
-                                   column::Text{"group"},
-                                   column::Int{"sequence"},
-                                   column::Int{"step"},
-                                   column::Int{"start_ns"},
-                                   column::Int{"duration_ns"},
-                                   column::Int{"transit_ns"},
-                                   column::Int{"wait_ns"},
-                                   column::Int{"transit_bytes"},
-                                   column::Int{"synchronization_ns"},
-                                   column::Int{"idle_ns"},
-                                   column::Text{"group_id"}};
+inline constexpr auto collectives = tables::recorded_collectives.with(
+    column::Int{"synchronization_ns"}, column::Int{"idle_ns"}, column::Text{"group_id"});
 
 inline constexpr Table transports{{.name = "transports",
                                    .about = "all that the rank sent by one transport",

@@ -1,6 +1,6 @@
 // The tables through which plugins that have never heard of each other work together.
 //
-// To fill fewer columns, or more, declare a Table of the same name with the columns you have.
+// To fill more columns, use Table::with. To fill fewer, declare a Table of the same name.
 // Wherever a row has no value, the column is unknown; it is never 0.
 #pragma once
 

@@ -93,6 +93,12 @@ public:
     constexpr const char* name() const { return info_.name; }
     constexpr const auto& columns() const { return columns_; }
 
+    // The same table with further columns, after these.
+    template <class... More> constexpr auto with(column::Of<More>... more) const {
+        const msprof_column* own = columns_.data();
+        return Table<Stored..., More...>{info_, column::Of<Stored>{(own++)->name}..., more...};
+    }
+
     constexpr operator msprof_table() const {
         const std::uint32_t flags =
             (info_.detail ? MSPROF_TABLE_DETAIL : 0) | (info_.ranked ? MSPROF_TABLE_RANKED : 0);
