@@ -36,6 +36,8 @@ ninja -C "$build"
 
 LD_LIBRARY_PATH=$(dirname "$tbb"/build/*/libtbb.so)
 export LD_LIBRARY_PATH
+# By default each process sleeps for a second at its end, and a plugin's crash is the sanitizer's.
+export TSAN_OPTIONS=atexit_sleep_ms=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0
 meson test -C "$build" --no-rebuild --print-errorlogs --timeout-multiplier 20 \
     --test-args="'--test-case-exclude=more distinct names*'"
 cd "$root/tests"
