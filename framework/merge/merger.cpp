@@ -30,6 +30,23 @@ std::int64_t count_far_times(const Tables& tables, std::int64_t origin_ns) {
     return count;
 }
 
+// Several plugins may meet one trouble, in a file that they share. The first row stands for all.
+void drop_repeats(Table& diagnostics) {
+    const View rows = diagnostics.view();
+    const std::array texts{rows.texts("severity"), rows.texts("file"), rows.texts("message")};
+    const std::array numbers{rows.ints("position"), rows.ints("count")};
+    std::set<std::tuple<Text, Text, Text, Int, Int>> seen;
+    std::vector<std::uint32_t> kept;
+    for (std::uint32_t row = 0; row < rows.size; ++row) {
+        if (seen.emplace(texts[0][row], texts[1][row], texts[2][row], numbers[0][row],
+                         numbers[1][row])
+                .second) {
+            kept.push_back(row);
+        }
+    }
+    diagnostics.keep_rows(kept);
+}
+
 } // namespace
 
 void add_run(Table& runs, StringPool& strings, std::string_view plugin, std::string_view version,
@@ -133,6 +150,7 @@ void Merger::add_capture(const Capture& capture, std::size_t number, const Parti
             "times lie more than 104 days apart, so a timestamp is broken or two clocks are mixed",
             far);
     }
+    drop_repeats(assembled.tables["diagnostics"]);
     assembled.tables["diagnostics"].append(diagnostics.to_table("", strings));
     assembled.tables["captures"].add(
         {{"device", identity.device},

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import resource
 import zlib
 from decimal import Decimal
@@ -215,12 +216,12 @@ def test_stored_totals_give_way_to_spans_on_their_side(tmp_path, sheet):
     assert conv["mean_ns"] == 20_125 and conv["share"] == 40_250 / 60_251
 
 
-SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
+SANITIZED = re.search(b"__[at]san_init", PROGRAM.read_bytes()) is not None
 
 
 def capped():
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-    if not SANITIZED:  # AddressSanitizer reserves terabytes
+    if not SANITIZED:  # the sanitizers reserve terabytes
         resource.setrlimit(resource.RLIMIT_DATA, (700 << 20, 700 << 20))
 
 

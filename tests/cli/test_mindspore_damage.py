@@ -39,10 +39,8 @@ def read(folder, files, status=3):
 
 
 def blamed(report):
-    """Each plugin that needs a file says once that it is damaged."""
-    errors = report.errors()
-    assert len({(row["plugin"], row["file"]) for row in errors}) == len(errors)
-    return sorted({(row["file"], row["count"]) for row in errors})
+    """However many plugins need a file, its damage is one row."""
+    return sorted((row["file"], row["count"]) for row in report.errors())
 
 
 def test_whole_side_files_are_no_trouble(tmp_path):
