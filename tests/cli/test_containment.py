@@ -179,4 +179,5 @@ def test_a_killed_host_leaves_nothing_behind(captures, tmp_path, ending):
     finally:
         host.kill()
     wait_until(lambda: not processes_mentioning(tmp_path))
-    assert list(scratch.iterdir()) == list(out.iterdir()) == []
+    wait_until(lambda: not any(out.iterdir()))  # the janitor has no name while it starts `rm`
+    assert not any(scratch.iterdir())
