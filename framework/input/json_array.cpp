@@ -293,7 +293,6 @@ private:
     }
 
     void take_elements(const Block& block, std::string_view& text, Slot& slot) {
-        const auto here = [&] { return block.at(block.bytes.size() - text.size()); };
         for (;;) {
             JsonEnd end = is_discarding_ ? JsonEnd::damaged : split_json(text, slot.elements);
             if (end == JsonEnd::closed) {
@@ -315,12 +314,18 @@ private:
             }
             if (!std::exchange(is_discarding_, false)) {
                 slot.add_suspect(text.substr(0, text.find_last_not_of(", \t\r\n", next - 1) + 1));
-                name_limit(here(), text.substr(0, next));
+                name_limit(block.at(block.bytes.size() - text.size()), text.substr(0, next));
             }
             text.remove_prefix(next);
         }
+        give_up_on_rest(block, text, slot);
+    }
+
+    // Drops what is left of `text` if it can never become a whole element.
+    void give_up_on_rest(const Block& block, std::string_view& text, Slot& slot) {
+        const Place here = block.at(block.bytes.size() - text.size());
         if (block.ends_run) {
-            trouble_.lost(here(), "the file is cut off: it ends inside its array of events");
+            trouble_.lost(here, "the file is cut off: it ends inside its array of events");
             if (!text.empty() && !is_discarding_) {
                 slot.add_suspect(msprof::trim(text));
             }
@@ -328,7 +333,7 @@ private:
             text = text.substr(text.size());
         } else if (text.size() > max_element_bytes) {
             if (!std::exchange(is_discarding_, true)) {
-                name_limit(here(), text);
+                name_limit(here, text);
                 slot.add_suspect(text.substr(0, 1)); // so that it is counted with the other losses
             }
             constexpr std::size_t kept_for_lookahead = 4096;

@@ -143,10 +143,12 @@ struct CpuOps {
         if (const auto file = mindspore::pick(capture, {event_file})) {
             read_events(capture, *file, host);
         }
-        if (const auto file = mindspore::pick(capture, {operator_file})) {
+        if (const auto file = mindspore::pick(capture, {operator_file});
+            file && !mindspore::is_empty_table(capture, *file)) {
             read_operators(capture, *file, host);
         }
-        if (const auto file = mindspore::pick(capture, {type_file})) {
+        if (const auto file = mindspore::pick(capture, {type_file});
+            file && !mindspore::is_empty_table(capture, *file)) {
             read_types(capture, *file, host);
         }
     }

@@ -39,6 +39,9 @@ struct GpuCudaActivity {
                          csv::micros("max_duration(us)").optional(),
                          csv::text("type").optional()};
         for (const File& file : capture.files()) {
+            if (mindspore::is_empty_table(capture, file)) {
+                continue;
+            }
             const auto checked = [&](Int figure) {
                 return mindspore::unless_negative(capture, file, figure);
             };

@@ -38,6 +38,9 @@ struct GpuOpInfo {
                          csv::integer("cuda_activity_call_count").optional()};
         const Text device = capture.intern("device");
         for (const File& file : capture.files()) {
+            if (mindspore::is_empty_table(capture, file)) {
+                continue;
+            }
             const auto checked = [&](Int figure) {
                 return mindspore::unless_negative(capture, file, figure);
             };

@@ -26,6 +26,9 @@ struct GpuOpType {
                          csv::real("total_proportion").optional()};
         const Text device = capture.intern("device");
         for (const File& file : capture.files()) {
+            if (mindspore::is_empty_table(capture, file)) {
+                continue;
+            }
             capture.read_into(tables::operator_types, file, format, [&](auto& out, const auto& in) {
                 for (const auto [type, count, total, mean, share] : in) {
                     if (!mindspore::is_sum_row(capture, file, type)) {

@@ -1,5 +1,7 @@
 """MindSpore's GPU and CPU files: stored totals, events and host phases."""
 
+import os
+
 import gzip
 
 import pytest
@@ -55,9 +57,13 @@ def test_empty_file_blank_line_and_comma_in_a_bare_name(tmp_path):
     row = "Device,Add,Add-op1,Default/a,b-Cell/Add-op1,2,10,5,1,4,2"
     write_lines(tmp_path / "gpu_op_detail_info_0.csv", [gpu.OPERATORS_HEADER, row, ""])
     write_lines(tmp_path / "gpu_activity_data_0.csv", [])
-    report = analyse(tmp_path, status=3)
+    report = analyse(tmp_path)
     assert totals(report["operators"]) == {"Default/a,b-Cell/Add-op1": [2, 10_000]}
-    assert report.one("diagnostics")["file"] == "gpu_activity_data_0.csv"
+    assert report.one("diagnostics", severity="warning")["file"] == "gpu_activity_data_0.csv"
+    os.mkfifo(tmp_path / "gpu_op_type_info_0.csv")
+    assert [row["file"] for row in analyse(tmp_path, status=3).errors()] == [
+        "gpu_op_type_info_0.csv"
+    ]
 
 
 @pytest.mark.parametrize("name", ["const*, void*)", 'f<"x">(int, int)'])

@@ -320,9 +320,9 @@ TEST_CASE("a broken element costs only itself, wherever it is") {
 TEST_CASE("elements past the limits are dropped and their neighbours kept") {
     const std::string good = R"({"a": 1})";
     for (const std::size_t mib : {17, 40}) {
-        Reading large("[" + good + R"(, {"a": ")" + std::string(mib << 20, 'x') + "\"}, " + good +
-                          "]",
-                      1 << 18);
+        std::string text = "[" + good;
+        text.append(R"(, {"a": ")").append(mib << 20, 'x').append("\"}, ").append(good).append("]");
+        Reading large(text, 1 << 18);
         CHECK(large.elements().items == Strings(2, good));
         CHECK(large.reported("limit") == 1);
         CHECK(large.suspects == 1);

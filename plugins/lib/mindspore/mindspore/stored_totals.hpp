@@ -6,6 +6,15 @@
 
 namespace mindspore {
 
+// A file with no bytes is an empty table. That gets a warning, and no reading.
+inline bool is_empty_table(const msprof::Capture& capture, const msprof::File& file) {
+    const bool is_empty = !has_bytes(capture, {{file}});
+    if (is_empty) {
+        capture.warn(file, "the file gave no bytes, and counts as an empty table");
+    }
+    return is_empty;
+}
+
 // Whether someone added this row in a spreadsheet to sum up the others. If so, that is noted.
 inline bool is_sum_row(const msprof::Context& context, const msprof::File& file,
                        msprof::Text name) {
@@ -32,7 +41,7 @@ inline msprof::Int unless_negative(const msprof::Context& context, const msprof:
 inline bool matches_stored_count(const msprof::Capture& capture, const msprof::File& file,
                                  std::int64_t events, std::string_view table, const char* column) {
     std::int64_t missing = -events;
-    if (const auto totals = pick(capture, {table})) {
+    if (const auto totals = pick_filled(capture, {table})) {
         const msprof::Csv format{msprof::csv::text("op_type|name"), msprof::csv::integer(column)};
         capture.read(*totals, format, [&](const auto& rows) {
             for (const auto [name, count] : rows) {
