@@ -1,8 +1,7 @@
 """MindSpore's GPU and CPU files: stored totals, events and host phases."""
 
-import os
-
 import gzip
+import os
 
 import pytest
 from support.host import analyse, sql

@@ -75,10 +75,20 @@ CASES = [
     ),
     tasks(log("hwts-one-stream", 128, streams=1), peers=POLARS, min_speedup=2),
     tasks(log("hwts-500-streams", 128, streams=500), peers=POLARS, min_speedup=2),
+    tasks(log("hwts-tenth-names", 13, operators=10**5, streams=64)),
     tasks(
-        log("hwts-million-names", 128, operators=10**6, streams=64), peers=POLARS, min_speedup=2
+        log("hwts-million-names", 128, operators=10**6, streams=64),
+        peers=POLARS,
+        min_speedup=2,
+        against="hwts-tenth-names",
+        max_against=12,
     ),
-    tasks(log("hwts-tiny-slices", 64, operators=104, slices=5000)),
+    tasks(log("hwts-tenth-slices", 6, operators=104, slices=500)),
+    tasks(
+        log("hwts-tiny-slices", 64, operators=104, slices=5000),
+        against="hwts-tenth-slices",
+        max_against=12,
+    ),
     tasks(log("hwts-text", 128, text=True), max_baseline=4),
     Case(
         "hwts-export",

@@ -118,14 +118,14 @@ CASES = [
         "gpu-op-info",
         OPERATORS,
         peers=polars("stored-operators", "operators"),
-        min_speedup=2,
+        **FAST,
     ),
     case(
         tables("gpu-cuda-activity", Shape(kernel_names=300_000)),
         "gpu-cuda-activity",
         KERNELS,
         peers=polars("stored-kernels", "kernels"),
-        min_speedup=2,
+        **FAST,
     ),
     case(host_queue("host-queue-small", 100), "input-pipeline", QUEUE),
     case(
