@@ -75,11 +75,12 @@ private:
         lenient.allow_comments = lenient.allow_trailing_commas = true;
         json::parser parser({}, lenient);
         json::error_code failure;
-        const auto read = static_cast<std::ptrdiff_t>(parser.write(text, failure));
+        const std::size_t size = parser.write(text, failure);
         if (failure) {
+            // Within an unfinished comment, the size that the library gives lies outside the text.
+            const std::string_view read = std::string_view(text).substr(0, size);
             refuse(fmt::format("line {}: not JSON in UTF-8 ({})",
-                               1 + std::count(text.begin(), text.begin() + read, '\n'),
-                               failure.message()));
+                               1 + std::ranges::count(read, '\n'), failure.message()));
         }
         return parser.release();
     }

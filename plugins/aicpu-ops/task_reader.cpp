@@ -153,7 +153,8 @@ void add_stored(const Capture& capture, const StoredRow& row, Place place,
                 std::vector<Task>& tasks) {
     const auto is_duration = [](Int ns) { return ns >= 0 && ns <= INT64_C(1000) * UINT32_MAX; };
     if (row.name.empty() || !is_duration(row.total_ns) || !is_duration(row.dispatch_ns) ||
-        !is_duration(row.execution_ns.value_or(0)) || row.start < 0 || row.end < row.start) {
+        !is_duration(row.execution_ns.value_or(0)) || row.start < 0 || row.end < row.start ||
+        (*row.end - *row.start) / ticks_per_us > UINT32_MAX) {
         capture.error(place, "the row is incomplete, or its times are impossible");
         return;
     }

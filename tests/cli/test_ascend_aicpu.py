@@ -50,3 +50,14 @@ def test_a_zeroed_tail_that_begins_between_entries_is_damage(tmp_path):
     report = analyse(tmp_path, "--plugins", "aicpu-minddata", status=3)
     assert len(report["input_waits"]) == 3
     assert "zero-filled" in report.one("diagnostics")["message"]
+
+
+def test_a_stored_task_that_runs_for_centuries(tmp_path):
+    (tmp_path / "output_data_preprocess_aicpu_0.txt").write_text(
+        "serial_number node_type_name total_time(ms) dispatch_time(ms) run_start run_end\n"
+        "1 GetNext 0.1 0.3 0 9273326302854775\n"
+        "2 Cast 0.2 0.1 10 20\n"
+    )
+    report = analyse(tmp_path, "--plugins", "aicpu-ops", status=3)
+    assert report.one("aicpu_operators")["total_ns"] == 200_000
+    assert "impossible" in report.one("diagnostics", severity="error", position=2)["message"]

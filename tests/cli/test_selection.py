@@ -91,8 +91,9 @@ def test_a_mistake_is_named(configured, args, message):
         ("", "not JSON"),
         ("[" * 100_000, "not JSON"),
         (" " * 2_000_000, "limit"),
+        ("\n/", "line 2"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_configuration_is_explained(configured, text, message):
     configured[2].write_text(text)
