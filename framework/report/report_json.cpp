@@ -65,8 +65,9 @@ void read_table(std::string_view name, ondemand::object stored, bool with_rows, 
         throw std::runtime_error(fmt::format("the table '{}' appears twice", name));
     }
     TableSpec& spec = report.specs.emplace_back(TableSpec{.name = std::string(name)});
-    if (std::string_view about; stored["about"].get(about) == simdjson::SUCCESS) {
-        spec.about = about;
+    // After any other error the parser must not be used again.
+    if (auto about = stored["about"]; about.error() != simdjson::NO_SUCH_FIELD) {
+        spec.about = std::string_view(about);
     }
     Table& table = report.tables[spec.name];
     for (ondemand::object column : stored["columns"].get_array()) {

@@ -41,3 +41,10 @@ def test_stored_partial_results_merge():
     for table in "captures", "operators", "kernels", "steps", "breakdown", "communication":
         assert len(merged[table]) == len(stored[table]) > 0
         assert all(then.items() <= now.items() for then, now in zip(stored[table], merged[table]))
+
+
+def test_a_report_with_a_broken_table_is_refused(tmp_path):
+    text = (STORED / "report.json").read_text()
+    for broken in '"about" ', 'about": ', '"a": 1 "about": ':
+        (tmp_path / "report.json").write_text(text.replace('"about": ', broken, 1))
+        assert "not a whole" in run("query", tmp_path, "operators", status=2).stderr
