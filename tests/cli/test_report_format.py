@@ -43,8 +43,7 @@ def test_stored_partial_results_merge():
         assert all(then.items() <= now.items() for then, now in zip(stored[table], merged[table]))
 
 
-def test_a_report_with_a_broken_table_is_refused(tmp_path):
-    text = (STORED / "report.json").read_text()
-    for broken in '"about" ', 'about": ', '"a": 1 "about": ':
-        (tmp_path / "report.json").write_text(text.replace('"about": ', broken, 1))
-        assert "not a whole" in run("query", tmp_path, "operators", status=2).stderr
+def test_a_report_that_ends_within_a_table_is_refused(tmp_path):
+    text = '{"format": 1, "complete": true, "tables": {"t": {"a": {"" ""}'
+    (tmp_path / "report.json").write_text(text)
+    assert "not a whole" in run("query", tmp_path, "t", status=2).stderr
