@@ -83,7 +83,7 @@ CASES = [
         against="hwts-tenth-names",
         max_against=12,
     ),
-    tasks(log("hwts-tenth-slices", 6, operators=104, slices=500)),
+    tasks(log("hwts-tenth-slices", 7, operators=104, slices=500)),
     tasks(
         log("hwts-tiny-slices", 64, operators=104, slices=5000),
         against="hwts-tenth-slices",
