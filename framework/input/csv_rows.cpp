@@ -80,7 +80,7 @@ void RowReader::add_irregular(std::string_view row, const Place& place) {
         return;
     }
     if (split_.size() < layout_.names.size()) {
-        trouble_.warn(place, "rows have lost a cell, so the figures taken from them may be those "
+        trouble_.lost(place, "rows have lost a cell, so the figures taken from them may be those "
                              "of the next column; mend or delete these rows");
     }
     std::uint32_t* const bounds = index_.room_for(layout_.used + 1);

@@ -81,6 +81,9 @@ void read_table(std::string_view name, ondemand::object stored, bool with_rows, 
         spec.columns.push_back({std::string(column_name), *type});
         table.column(column_name, *type);
     }
+    if (spec.columns.empty()) {
+        throw std::runtime_error(fmt::format("the table '{}' has no columns", name));
+    }
     if (with_rows) {
         read_rows(stored["rows"], table, *report.strings);
     }

@@ -298,14 +298,14 @@ def test_a_short_row_is_named_and_is_kept_unless_the_file_ends_in_it(tmp_path):
     )
     report = read(put(tmp_path / "kernel_details.csv", text), status=3)
     assert types(report) == {"Add": 5000}
-    assert "next column" in report.one("diagnostics", severity="warning", position=2)["message"]
+    assert "next column" in report.one("diagnostics", severity="error", position=2)["message"]
     assert report.one("diagnostics", severity="error", position=3)["count"] == 2
 
 
 def test_many_rows_far_shorter_than_the_header_are_all_accounted_for(tmp_path):
     text = SHORT_HEADER.strip() + "".join(f",x{n}" for n in range(500)) + "\n"
     path = put(tmp_path / "kernel_details.csv", text + "a,Add,AI_CORE,10,5,0\n" * 5000)
-    report = read(path)
+    report = read(path, status=3)
     assert report.one("operators")["count"] == report.one("diagnostics")["count"] == 5000
 
 

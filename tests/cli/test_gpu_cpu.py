@@ -171,8 +171,8 @@ def test_stored_totals_reveal_a_cut_between_lines(tmp_path):
     gpu.write_gpu_tables(tmp_path)
     gpu.write_gpu_events(tmp_path)
     write_lines(tmp_path / OPERATORS, (tmp_path / OPERATORS).read_text().splitlines()[:-2])
-    warning = analyse(tmp_path, "--plugins", "gpu-events").one("diagnostics", severity="warning")
-    assert warning["count"] == 2 * Shape().steps
+    (error,) = analyse(tmp_path, "--plugins", "gpu-events", status=3).errors()
+    assert error["count"] == 2 * Shape().steps
 
 
 def test_cpu_events_join_the_gpus_clock(tmp_path):

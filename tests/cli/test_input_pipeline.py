@@ -126,9 +126,10 @@ def test_damaged_queue_lines_are_counted(tmp_path):
     assert sum(row["count"] for row in report.errors()) == 5
 
 
-def test_a_cut_pipeline_file_is_an_error_and_the_queues_survive(tmp_path):
+@pytest.mark.parametrize("left", ['{"op_info": [{"op_id": 0', ""])
+def test_a_cut_pipeline_file_is_an_error_and_the_queues_survive(tmp_path, left):
     write_host_queue(tmp_path, FULL)
-    (tmp_path / "pipeline_profiling_0.json").write_text('{"op_info": [{"op_id": 0')
+    (tmp_path / "pipeline_profiling_0.json").write_text(left)
     assert read(tmp_path, status=3).one("input_queues")["full"] == 3
 
 

@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 import jsonschema
+import pytest
 from support.host import ROOT, Report, analyse, run, sql
 from synthetic.job import write_job
 from synthetic.training import Job
@@ -43,7 +44,8 @@ def test_stored_partial_results_merge():
         assert all(then.items() <= now.items() for then, now in zip(stored[table], merged[table]))
 
 
-def test_a_report_that_ends_within_a_table_is_refused(tmp_path):
-    text = '{"format": 1, "complete": true, "tables": {"t": {"a": {"" ""}'
+@pytest.mark.parametrize("table", ['{"a": {"" ""}', '{"columns": [], "rows": []}}}'])
+def test_a_report_with_a_broken_table_is_refused(tmp_path, table):
+    text = '{"format": 1, "complete": true, "tables": {"t": ' + table
     (tmp_path / "report.json").write_text(text)
     assert "not a whole" in run("query", tmp_path, "t", status=2).stderr

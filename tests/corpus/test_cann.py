@@ -131,12 +131,14 @@ def test_the_parts_of_a_2023_timeline_stand_in_for_the_whole(corpus, tmp_path):
 
 def test_every_header_form_is_read_alone_and_in_its_folder(corpus):
     folder = corpus / "cann-csv-variants" / "input"
-    together = analyse(folder, "--plugins", "cann,cann-counters")
+    together = analyse(folder, "--plugins", "cann,cann-counters", status=3)
     # Its publishers deleted one duration, and the corpus counts the wait that took its place.
-    warning = together.one("diagnostics", plugin="cann", file="2023-09/op_summary_1.csv")
-    assert (warning["severity"], warning["position"], warning["count"]) == ("warning", 17, 1)
+    edited = "2023-09/op_summary_1.csv"
+    error = together.one("diagnostics", plugin="cann", file=edited)
+    assert (error["severity"], error["position"], error["count"]) == ("error", 17, 1)
     for capture, vendor in enumerate(expected(corpus, "cann-csv-variants")["files"]):
-        alone = analyse(folder / vendor["file"], "--plugins", "cann")
+        status = 3 if vendor["file"] == edited else 0
+        alone = analyse(folder / vendor["file"], "--plugins", "cann", status=status)
         for rows in alone["operators"], together.rows("operators", capture=capture):
             assert sum(row["count"] for row in rows) == vendor["rows"]
             assert sum(row["total_ns"] for row in rows) == pytest.approx(

@@ -19,7 +19,8 @@ def test_mixed_back_ends_give_one_report_whatever_the_threads(corpus, tmp_path):
 
 
 def test_sharded_isolated_and_plain_runs_agree(corpus, tmp_path):
-    inputs = [path for path in corpus.glob("*/input") if "large" not in path.parent.name]
+    slow_or_damaged = ("kineto-large-v100", "cann-csv-variants")
+    inputs = [path for path in corpus.glob("*/input") if path.parent.name not in slow_or_damaged]
     plain = analyse(*inputs)
     assert {row["backend"] for row in plain["captures"]} >= {"ascend", "gpu", "cpu"}
     assert str(corpus) not in plain.text

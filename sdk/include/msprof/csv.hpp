@@ -29,7 +29,7 @@ template <class Stored, bool Nullable = false> struct Field {
     // Written without quotes though it may hold commas.
     constexpr Field unquoted() const { return {with(MSPROF_CSV_UNQUOTED)}; }
 
-    // A row that lacks cells is kept, with a warning, if it outruns the columns asked for.
+    // A row that lacks cells is kept, with an error, if it outruns the columns asked for.
     constexpr Field ragged() const { return {with(MSPROF_CSV_RAGGED)}; }
 
     constexpr operator msprof_csv_column() const { return column; }

@@ -99,7 +99,7 @@ enum {
     MSPROF_CSV_TIMESTAMP = 4, /* values that a spreadsheet has rounded are damage */
     MSPROF_CSV_UNQUOTED = 8,  /* written bare though it may hold commas: takes any surplus cells */
     MSPROF_CSV_RAGGED =
-        16 /* a short row is kept, with a warning, if it outruns the columns asked for */
+        16 /* a short row is kept, with an error, if it outruns the columns asked for */
 };
 
 typedef struct msprof_csv_column {

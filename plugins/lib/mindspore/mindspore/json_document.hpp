@@ -16,7 +16,7 @@ public:
     Document(const msprof::Context& context, const msprof::File& file) {
         const auto text = msprof::read_text(context, file);
         if (text && text->empty()) {
-            context.warn(file, "the file is empty");
+            context.error(file, "the file is empty");
         } else if (text) {
             root_ = parser_.parse(*text);
             if (!root_.is_object()) {

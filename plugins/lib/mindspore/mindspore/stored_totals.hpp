@@ -37,7 +37,7 @@ inline msprof::Int unless_negative(const msprof::Context& context, const msprof:
 }
 
 // An event file that was cut between two lines looks whole; only the totals can tell. Returns
-// false, with a warning, if `table` counts more than the `events` that `file` gave.
+// false, with an error, if `table` counts more than the `events` that `file` gave.
 inline bool matches_stored_count(const msprof::Capture& capture, const msprof::File& file,
                                  std::int64_t events, std::string_view table, const char* column) {
     std::int64_t missing = -events;
@@ -54,7 +54,7 @@ inline bool matches_stored_count(const msprof::Capture& capture, const msprof::F
         });
     }
     if (missing > 0) {
-        capture.warn(file, "the stored totals count more events than this file holds", missing);
+        capture.error(file, "the stored totals count more events than this file holds", missing);
     }
     return missing <= 0;
 }
