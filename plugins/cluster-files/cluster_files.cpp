@@ -59,12 +59,23 @@ Stages describe_job(Capture& capture, std::string_view name) {
     return layout;
 }
 
-// The number of a small file's last line that is not blank.
-std::int64_t last_line(const Capture& capture, const File& file) {
-    const std::string text = capture.peek(file, std::size_t{16} << 20);
-    return std::ranges::count(std::string_view(text).substr(0, text.find_last_not_of(" \t\r\n")),
-                              '\n') +
-           1;
+// The numbers of the lines that were written as rows, damaged ones included.
+std::vector<std::int64_t> row_lines(const Capture& capture, const File& file) {
+    const std::string text = lower_case(capture.peek(file, std::size_t{16} << 20));
+    const char line_break = text.find('\n') != std::string::npos ? '\n' : '\r';
+    std::vector<std::int64_t> numbers;
+    bool is_below_header = false;
+    std::string_view rest = text;
+    for (std::int64_t number = 1; !rest.empty(); ++number) {
+        const std::string_view line = take_first(rest, line_break);
+        if (line.find("alone") != std::string_view::npos) {
+            is_below_header = true;
+        } else if (is_below_header &&
+                   line.find_first_not_of(" \t\r,;\"") != std::string_view::npos) {
+            numbers.push_back(number);
+        }
+    }
+    return numbers;
 }
 
 // Rows have no step numbers, and nothing marks the row of means that follows two or more steps.
@@ -84,10 +95,12 @@ void read_steps(Capture& capture, const File& file) {
         }
     });
     // Where rows were lost, only its line tells a row's step, and whether it was the last.
+    const auto lines = whole ? std::vector<std::int64_t>() : row_lines(capture, file);
     const auto step_of = [&](std::size_t row) {
-        return whole ? static_cast<std::int64_t>(row) + 1 : rows[row].line - 1;
+        return whole ? static_cast<std::int64_t>(row) + 1
+                     : std::ranges::upper_bound(lines, rows[row].line) - lines.begin();
     };
-    if (rows.size() >= 2 && (whole || rows.back().line == last_line(capture, file)) &&
+    if (rows.size() >= 2 && (whole || step_of(rows.size() - 1) == std::ssize(lines)) &&
         (step_of(rows.size() - 1) > 2 || rows[0].times == rows[1].times)) {
         rows.pop_back();
     }

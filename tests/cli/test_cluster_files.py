@@ -20,12 +20,14 @@ def read(folder, **options):
         (["1,2", "3,4", "3,4"], {1: 1, 2: 3}, 0),
         (["1,2", "", "3,4", "5,6", "4,5", ""], {1: 1, 2: 3, 3: 5}, 0),
         (["1,2", "x,4", "5,6", "4,5"], {1: 1, 3: 5}, 3),
+        (["1,2", "", "x,4", ",", "5,6", "4,5", ","], {1: 1, 3: 5}, 3),
         (["1,2", "3,4", "5,6", "4"], {1: 1, 2: 3, 3: 5}, 3),
         (["1,2", "-3,4", "5,6", "4,5"], {1: 1, 3: 5}, 3),
     ],
 )
-def test_the_row_of_means_is_no_step(tmp_path, rows, steps, status):
-    write_lines(tmp_path / STEPS, ["computation_time,communication_alone_time", *rows])
+@pytest.mark.parametrize("title", [[], ["Rank 1", ""]])
+def test_the_row_of_means_is_no_step(tmp_path, title, rows, steps, status):
+    write_lines(tmp_path / STEPS, [*title, "computation_time,communication_alone_time", *rows])
     found = read(tmp_path, status=status).rows("recorded_breakdown", rank=1)
     assert {row["step"]: row["compute_ns"] / 1e6 for row in found} == steps
 
