@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -145,4 +146,11 @@ CASES = [
         against="memory-plan-tenth",
         max_against=12,
     ),
+]
+CASES += [
+    replace(
+        alone, name=f"{alone.name}-all", args=["--json", "{input}"], max_baseline=None, against=None
+    )
+    for alone in CASES
+    if alone.name in ("gpu-events", "cpu-ops")
 ]
