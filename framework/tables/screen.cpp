@@ -13,15 +13,8 @@ constexpr std::int64_t max_duration_ns = std::int64_t{1} << 53;
 
 bool is_possible_start(std::int64_t value) { return value > -max_start_ns && value < max_start_ns; }
 
-// Before AVX2, x86 has no vector instruction for the least of such integers.
-#ifdef __x86_64__
-#define ALSO_FOR_AVX2 [[gnu::target_clones("avx2", "default")]]
-#else
-#define ALSO_FOR_AVX2
-#endif
-
 template <class T>
-[[gnu::always_inline]] inline std::pair<T, T> range_of(std::span<const T> values) {
+[[gnu::always_inline]] inline std::pair<T, T> find_range(std::span<const T> values) {
     T low = values[0];
     T high = values[0];
     for (const T value : values) {
@@ -31,14 +24,25 @@ template <class T>
     return {low, high};
 }
 
-ALSO_FOR_AVX2 std::pair<msprof_text, msprof_text> id_range(const msprof_column& column,
-                                                           std::size_t size) {
-    return range_of(std::span(static_cast<const msprof_text*>(column.values), size));
+#ifdef __x86_64__
+// The baseline of x86 cannot vectorise that loop well. Clang 19 fails to link `target_clones` of
+// it.
+template <class T> [[gnu::target("avx2")]] auto find_range_with_avx2(std::span<const T> values) {
+    return find_range(values);
+}
+#endif
+
+template <class T> std::pair<T, T> range_of(std::span<const T> values) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) {
+        return find_range_with_avx2(values);
+    }
+#endif
+    return find_range(values);
 }
 
-ALSO_FOR_AVX2 std::pair<std::int64_t, std::int64_t>
-time_range(std::span<const std::int64_t> times) {
-    return range_of(times);
+std::pair<msprof_text, msprof_text> id_range(const msprof_column& column, std::size_t size) {
+    return range_of(std::span(static_cast<const msprof_text*>(column.values), size));
 }
 
 // Returns whether every row has a kind. Text columns with no value at all are marked so.
@@ -109,7 +113,7 @@ Screened screen(View rows, const TableSpec& table, const StringPool& strings,
     Screened result{.rows = std::move(rows)};
     bool sound = is_spans ? has_kinds && starts.present() : totals.empty();
     if (starts.present()) {
-        const auto [low, high] = time_range(starts.values());
+        const auto [low, high] = range_of(starts.values());
         sound &= is_possible_start(low) && is_possible_start(high);
         result.earliest_ns = low;
     }
