@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pytest
 from support import sheets
-from support.host import PROGRAM, analyse, run
+from support.host import COMMAND, PROGRAM, analyse, run
 from support.sheets import HEADER, ROWS
 
 CLEAN = HEADER + ROWS
@@ -217,6 +217,7 @@ def test_stored_totals_give_way_to_spans_on_their_side(tmp_path, sheet):
 
 
 SANITIZED = re.search(b"__[at]san_init", PROGRAM.read_bytes()) is not None
+EMULATED = COMMAND != [str(PROGRAM)]
 
 
 def capped():
@@ -232,7 +233,9 @@ def test_an_endless_line_is_refused_in_bounded_memory(tmp_path, sheet, head):
     assert "limit of 64 MiB" in report.one("diagnostics")["message"]
 
 
-@pytest.mark.skipif(SANITIZED, reason="a gibibyte takes too long in an unoptimised build")
+@pytest.mark.skipif(
+    SANITIZED or EMULATED, reason="a gibibyte takes too long in an unoptimised build"
+)
 def test_a_gzip_bomb_is_refused(tmp_path, sheet):
     blank_lines = gzip.compress((b" " * 4095 + b"\n") * 4096)
     data = gzip.compress(CLEAN.encode()) + blank_lines * 2048
