@@ -69,6 +69,7 @@ meson test -C "$build" --no-rebuild --print-errorlogs --timeout-multiplier 20 \
     --test-args="'--test-case-exclude=more distinct names*'"
 
 # The packaging tests compile for this machine and run what they install without the emulator.
+# Slurm starts its tasks without it too.
 cd "$root/tests"
 MSPROF_BUILD=$build MSPROF_RUNNER="qemu-aarch64 -L '$sysroot'" \
-    exec /usr/bin/python3 -m pytest -q -n auto -m 'not packaging' "$@"
+    exec /usr/bin/python3 -m pytest -q -n auto -m 'not packaging' --ignore cli/test_slurm.py "$@"
