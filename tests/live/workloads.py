@@ -1,7 +1,6 @@
 """Small PyTorch programs, each of which stresses another corner of the profiler's output."""
 
 import itertools
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -147,13 +146,7 @@ def shared_gpu() -> Step:
     """NCCL refuses two ranks on one GPU, so these talk through Gloo."""
     dist.init_process_group("gloo")
     model = torch.nn.parallel.DistributedDataParallel(transformer(256))
-    train = on_resident_batch(model, 8, 128, 256)
-
-    def step() -> None:
-        time.sleep(0.02 if os.environ["RANK"] == "2" else 0)
-        train()
-
-    return step
+    return on_resident_batch(model, 8, 128, 256)
 
 
 def convolutions() -> Step:
